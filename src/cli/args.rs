@@ -1,0 +1,212 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use jitlens::{Category, Filter, Grammar, Key, ReadOptions};
+
+const EXAMPLES: &str = "\
+Examples:
+  PYPYLOG=jit,gc:app.log pypy3 app.py       write a log
+  jitlens app.log                           the report
+  jitlens show app.log --loop 19 --ops      one loop, with its ops
+  jitlens events app.log --label 'map: *' --by label,loop
+
+Exit status: 0 for success, 1 when a --fail-* gate trips or --strict met a problem, 2 for an error.";
+
+/// Reads a JIT's log and says which source line to change.
+#[derive(Debug, Parser)]
+#[command(version, arg_required_else_help = true, max_term_width = 100, after_help = EXAMPLES)]
+#[command(override_usage = "jitlens [COMMAND] [OPTIONS] <LOG>...")]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// One screen: time, findings and the hottest loops (the default)
+    Report(Query),
+    /// A row for each loop
+    Loops {
+        #[command(flatten)]
+        query: Query,
+        /// Merge the loops that start at one place, across runs too
+        #[arg(long, value_parser = ["location"])]
+        by: Option<String>,
+    },
+    /// One loop: categories, callers, bridge tree and source
+    #[command(mut_arg("loops", |arg| arg.required(true)))]
+    Show {
+        #[command(flatten)]
+        query: Query,
+        /// List the ops under their source lines
+        #[arg(long)]
+        ops: bool,
+        /// Also list the ops that only keep the interpreter's state
+        #[arg(long, requires = "ops")]
+        no_fold: bool,
+    },
+    /// Events, grouped or one by one
+    Events {
+        #[command(flatten)]
+        query: Query,
+        /// Group by label, category, loop, location, arg or run; several with commas
+        #[arg(long, value_name = "KEYS", value_delimiter = ',', default_value = "label")]
+        by: Vec<Key>,
+        /// A row for each event, in log order
+        #[arg(long, conflicts_with = "by")]
+        list: bool,
+    },
+    /// Guard sites that fail, with their bridges
+    Guards(Query),
+    /// Map checks and transitions by site
+    Maps(Query),
+    /// Source lines with their counts, hottest function first
+    Annotate(Query),
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Query {
+    /// A log file, a folder of logs, or - for standard input
+    #[arg(value_name = "LOG", required = true)]
+    pub(crate) logs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) output: OutputArgs,
+    #[command(flatten)]
+    pub(crate) input: InputArgs,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    #[default]
+    Text,
+    Json,
+    Csv,
+}
+
+#[derive(Debug, Default, Args)]
+pub(crate) struct OutputArgs {
+    /// How to print the rows
+    #[arg(long, value_enum, default_value_t, help_heading = "Output")]
+    pub(crate) format: Format,
+    /// Sort by a JSON field: numbers from the largest, text from the first
+    #[arg(long, value_name = "COLUMN", help_heading = "Output")]
+    pub(crate) sort: Option<String>,
+    /// Show at most this many rows; 0 shows all [default: a screenful of text, all JSON and CSV]
+    #[arg(long, value_name = "N", help_heading = "Output")]
+    pub(crate) limit: Option<usize>,
+}
+
+#[derive(Debug, Default, Args)]
+pub(crate) struct InputArgs {
+    /// Keep events whose label matches this glob
+    #[arg(long = "label", value_name = "GLOB", help_heading = "Filters")]
+    labels: Vec<String>,
+    /// Keep events whose label holds this regular expression
+    #[arg(long = "label-regex", value_name = "REGEX", help_heading = "Filters")]
+    label_regexes: Vec<String>,
+    /// Leave out events whose label matches this glob
+    #[arg(long = "exclude-label", value_name = "GLOB", help_heading = "Filters")]
+    exclude_labels: Vec<String>,
+    /// Keep a category, such as debug, map, guard, call, alloc, compile, abort or gc
+    #[arg(long = "category", value_name = "NAME", value_delimiter = ',', help_heading = "Filters")]
+    categories: Vec<Category>,
+    /// Keep one loop
+    #[arg(long = "loop", value_name = "ID", value_delimiter = ',', help_heading = "Filters")]
+    pub(crate) loops: Vec<String>,
+    /// Keep a file or a line; any tail of the path will do
+    #[arg(long, value_name = "FILE[:LINE]", help_heading = "Filters")]
+    at: Vec<String>,
+    /// Keep the functions whose name matches this glob
+    #[arg(long = "function", value_name = "GLOB", help_heading = "Filters")]
+    functions: Vec<String>,
+    /// Keep what happened from this time on, such as 1.5 or 200ms
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Filters")]
+    since: Option<f64>,
+    /// Keep what happened up to this time
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Filters")]
+    until: Option<f64>,
+    /// Charge library code to the nearest calling line of yours
+    #[arg(long, help_heading = "Filters")]
+    mine: bool,
+    /// Count this package or path as yours, even inside a library folder
+    #[arg(long, value_name = "PATH", help_heading = "Filters")]
+    my_code: Vec<String>,
+    /// Look for source files under this folder first
+    #[arg(long = "source-root", value_name = "DIR", help_heading = "Input")]
+    pub(crate) source_roots: Vec<PathBuf>,
+    /// Read another VM's locations and guards with this grammar
+    #[arg(long = "grammar", value_name = "FILE", help_heading = "Input")]
+    grammars: Vec<PathBuf>,
+    /// Exit with 1 if a log has any problem
+    #[arg(long, help_heading = "Input")]
+    pub(crate) strict: bool,
+}
+
+fn seconds(text: &str) -> Result<f64, String> {
+    let (number, scale) =
+        text.strip_suffix("ms").map_or((text.trim_end_matches('s'), 1.0), |number| (number, 1e-3));
+    number
+        .trim()
+        .parse()
+        .map(|number: f64| number * scale)
+        .map_err(|_| "give seconds, such as 1.5 or 200ms".to_owned())
+}
+
+impl InputArgs {
+    pub(crate) fn filter(&self) -> Filter {
+        let mut filter = Filter::default();
+        filter.labels.clone_from(&self.labels);
+        filter.label_regexes.clone_from(&self.label_regexes);
+        filter.exclude_labels.clone_from(&self.exclude_labels);
+        filter.categories.clone_from(&self.categories);
+        filter.loops.clone_from(&self.loops);
+        filter.at.clone_from(&self.at);
+        filter.functions.clone_from(&self.functions);
+        filter.my_code.clone_from(&self.my_code);
+        (filter.since, filter.until, filter.mine) = (self.since, self.until, self.mine);
+        filter
+    }
+
+    pub(crate) fn read_options(&self) -> jitlens::Result<ReadOptions> {
+        let mut options = ReadOptions::default();
+        options.grammars =
+            self.grammars.iter().map(Grammar::open).collect::<jitlens::Result<_>>()?;
+        Ok(options)
+    }
+}
+
+impl Cli {
+    /// Parses the process's arguments. With no command among them, it is `report`.
+    pub(crate) fn from_args() -> Self {
+        let mut args: Vec<OsString> = std::env::args_os().collect();
+        if args.get(1).is_some_and(|first| !names_command(&first.to_string_lossy())) {
+            args.insert(1, "report".into());
+        }
+        Self::parse_from(args)
+    }
+}
+
+/// Whether `word` is a command, or a slip of one that clap should correct.
+fn names_command(word: &str) -> bool {
+    let cli = Cli::command();
+    let names = || cli.get_subcommands().map(clap::Command::get_name).chain(["help"]);
+    let is_file = word.contains(['.', '/', '\\']) || std::path::Path::new(word).exists();
+    ["-h", "--help", "-V", "--version"].contains(&word)
+        || names().any(|name| {
+            name == word || (!is_file && !word.starts_with('-') && strsim::jaro(name, word) > 0.75)
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_flags_are_consistent() {
+        Cli::command().debug_assert();
+        assert_eq!([seconds("1.5"), seconds("2s"), seconds("250ms")], [Ok(1.5), Ok(2.0), Ok(0.25)]);
+    }
+}

@@ -1,0 +1,126 @@
+//! The commands that answer a question about logs.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use jitlens::{Key, Profile, Sources, View};
+
+use crate::args::{Command, Format, Query};
+use crate::output::Output;
+
+const SCREENFUL: usize = 30;
+pub(crate) const REPORT_LOOPS: usize = 8;
+
+/// Whether a gate tripped.
+pub(crate) type Tripped = bool;
+
+pub(crate) fn run(command: Command) -> Result<Tripped> {
+    match command {
+        Command::Report(query) => {
+            ask(&query, false, |view, _, output| report(view, output, &query.logs))
+        }
+        Command::Loops { query, by } => ask(&query, false, |view, _, output| {
+            let rows = if by.is_some() { view.loops_by_location()? } else { view.loops()? };
+            output.table(rows, SCREENFUL, |screen, rows, limit| screen.loops(rows, limit))
+        }),
+        Command::Show { query, ops, no_fold } => {
+            let [id] = &query.input.loops[..] else {
+                bail!("show takes one --loop; `jitlens loops` takes several")
+            };
+            ask(&query, ops, |view, sources, output| show(view, sources, output, id, !no_fold))
+        }
+        Command::Events { query, list: true, .. } => {
+            ask(&query, false, |view, _, output| list(view, output))
+        }
+        Command::Events { query, by, .. } => {
+            ask(&query, false, |view, _, output| events(view, output, &by))
+        }
+        Command::Guards(query) => ask(&query, false, |view, sources, output| {
+            let rows = view.guards(sources)?;
+            output.notes.extend(
+                rows.is_empty().then(|| "No guard has a bridge or a logged failure.".to_owned()),
+            );
+            output.table(rows, SCREENFUL, |screen, rows, limit| screen.guards(rows, limit))
+        }),
+        Command::Maps(query) => ask(&query, false, |view, sources, output| {
+            let rows = view.maps(sources)?;
+            output.notes.extend(
+                rows.is_empty().then(|| "No map is checked or stored in compiled code.".to_owned()),
+            );
+            output.table(rows, SCREENFUL, |screen, rows, limit| screen.maps(rows, limit))
+        }),
+        Command::Annotate(query) => ask(&query, false, |view, sources, output| {
+            let rows = view.lines(sources);
+            output
+                .notes
+                .extend(rows.is_empty().then(|| "No event has a source location.".to_owned()));
+            output.table(rows, 5, |screen, rows, limit| screen.annotate(rows, limit))
+        }),
+    }
+}
+
+/// Reads the query's logs, and hands them to `answer` filtered.
+fn ask(
+    query: &Query,
+    keep_op_text: bool,
+    answer: impl FnOnce(&View, &Sources, &mut Output) -> Result<()>,
+) -> Result<Tripped> {
+    let mut options = query.input.read_options()?;
+    options.keep_op_text = keep_op_text;
+    // Freeing a large profile piece by piece takes time that exiting does not.
+    let profile = Box::leak(Box::new(Profile::read(&query.logs, &options)?));
+    let view = profile.select(&query.input.filter())?;
+    let mut output =
+        Output { args: &query.output, problems: profile.problems(), notes: view.notes() };
+    answer(&view, &Sources::new(profile, &query.input.source_roots), &mut output)?;
+    Ok(query.input.strict && !profile.problems().is_empty())
+}
+
+/// The command that shows a loop, quoted for a shell. Standard input cannot be read again.
+pub(crate) fn show_command(logs: &[PathBuf], id: &str) -> Option<String> {
+    let quoted =
+        logs.iter().map(|log| shlex::try_quote(log.to_str().filter(|&log| log != "-")?).ok());
+    let quoted: Vec<_> = quoted.collect::<Option<_>>()?;
+    (quoted.len() <= 3).then(|| format!("jitlens show {} --loop {id}", quoted.join(" ")))
+}
+
+fn report(view: &View, output: &Output, logs: &[PathBuf]) -> Result<()> {
+    let mut report = view.report();
+    report.loops = output.sorted(report.loops)?;
+    output.print(report.loops.iter(), &report, |screen| {
+        screen.report(&report, output.limit(REPORT_LOOPS));
+        report
+            .loops
+            .first()
+            .and_then(|hottest| show_command(logs, hottest.id))
+            .inspect(|command| screen.next_step(command));
+    })
+}
+
+fn show(view: &View, sources: &Sources, output: &Output, id: &str, fold: bool) -> Result<()> {
+    let detail = view.loop_detail(id, sources)?;
+    match output.args.format {
+        Format::Csv if detail.ops.is_empty() => output.table(detail.traces, 0, |_, _, _| {}),
+        Format::Csv => output.table(detail.ops, 0, |_, _, _| {}),
+        _ => output.print([&detail.summary].into_iter(), &detail, |screen| {
+            screen.loop_detail(&detail, output.limit(20), fold)
+        }),
+    }
+}
+
+fn events(view: &View, output: &Output, keys: &[Key]) -> Result<()> {
+    output.table(view.events(keys), SCREENFUL, |screen, rows, limit| screen.events(rows, limit))
+}
+
+fn list(view: &View, output: &Output) -> Result<()> {
+    let rows: Box<dyn ExactSizeIterator<Item = _>> = match output.args.sort {
+        Some(_) => Box::new(output.sorted(view.list().collect())?.into_iter()),
+        None => Box::new(view.list()),
+    };
+    if output.args.format != Format::Text {
+        return output.print(rows, (), |_| {});
+    }
+    let all = rows.len();
+    let shown: Vec<_> = rows.take(output.limit(100)).collect();
+    output.print(shown.iter(), (), |screen| screen.list(&shown, all - shown.len()))
+}

@@ -1,0 +1,107 @@
+//! Sends rows to standard output in the format asked for, and problems to standard error.
+
+use std::io::{self, BufWriter, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use jitlens::Problem;
+use jitlens::render::text::Screen;
+use jitlens::render::{self, Row, printable};
+use serde::Serialize;
+
+use crate::args::{Format, OutputArgs};
+
+const PIPED_WIDTH: usize = 120;
+const SHOWN_PROBLEMS: usize = 10;
+
+pub(crate) struct Output<'a> {
+    pub(crate) args: &'a OutputArgs,
+    pub(crate) problems: &'a [Problem],
+    pub(crate) notes: Vec<String>,
+}
+
+/// Prints a line to standard error, behind the program's name.
+pub(crate) fn complain(message: &str) {
+    for line in message.lines() {
+        _ = writeln!(io::stderr(), "jitlens: {}", printable(line));
+    }
+}
+
+pub(crate) fn screen(
+    colour: ColorChoice,
+    terminal: Option<(terminal_size::Width, terminal_size::Height)>,
+) -> Screen {
+    let stated = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    let width = stated.or(terminal.map(|(width, _)| usize::from(width.0)));
+    Screen::new(width.unwrap_or(PIPED_WIDTH), colour != ColorChoice::Never)
+}
+
+impl Output<'_> {
+    /// How many rows to show, where text shows `screenful` unless told.
+    pub(crate) fn limit(&self, screenful: usize) -> usize {
+        let default = (self.args.format == Format::Text).then_some(screenful);
+        self.args.limit.or(default).filter(|&limit| limit > 0).unwrap_or(usize::MAX)
+    }
+
+    pub(crate) fn sorted<R: Row>(&self, rows: Vec<R>) -> jitlens::Result<Vec<R>> {
+        match &self.args.sort {
+            Some(column) => render::sort(rows, column),
+            None => Ok(rows),
+        }
+    }
+
+    /// Prints rows that `draw` shows as text, given how many to show.
+    pub(crate) fn table<R: Row>(
+        &self,
+        rows: Vec<R>,
+        screenful: usize,
+        draw: impl FnOnce(&mut Screen, &[R], usize),
+    ) -> anyhow::Result<()> {
+        let rows = self.sorted(rows)?;
+        self.print(rows.iter(), (), |screen| draw(screen, &rows, self.limit(screenful)))
+    }
+
+    /// Prints `rows` as CSV, `rows` and `beside` as JSON, or whatever `draw` draws.
+    pub(crate) fn print(
+        &self,
+        rows: impl Iterator<Item: Row>,
+        beside: impl Serialize,
+        draw: impl FnOnce(&mut Screen),
+    ) -> anyhow::Result<()> {
+        let rows = rows.take(self.limit(usize::MAX));
+        let out = || BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        match self.args.format {
+            Format::Json => {
+                let mut out = out();
+                render::json(&mut out, rows, beside, self.problems, &self.notes)?;
+                return Ok(out.flush()?);
+            }
+            Format::Csv => {
+                render::csv(out(), rows)?;
+                self.notes.iter().for_each(|note| complain(note));
+            }
+            Format::Text => {
+                let mut screen = screen(
+                    AutoStream::choice(&io::stdout()),
+                    terminal_size::terminal_size_of(io::stdout()),
+                );
+                draw(&mut screen);
+                screen.notes(&self.notes);
+                anstream::stdout().write_all(screen.to_string().as_bytes())?;
+            }
+        }
+        report_problems(self.problems);
+        Ok(())
+    }
+}
+
+pub(crate) fn report_problems(problems: &[Problem]) {
+    for problem in problems.iter().take(SHOWN_PROBLEMS) {
+        complain(&printable(&format!("{}:{}: {}", problem.file, problem.line, problem.message)));
+    }
+    if problems.len() > SHOWN_PROBLEMS {
+        complain(&format!(
+            "{} more problems; --format json lists them",
+            problems.len() - SHOWN_PROBLEMS
+        ));
+    }
+}

@@ -1,0 +1,82 @@
+//! Ticks to seconds. The log does not state its clock, so the rate comes from something that it
+//! gives in both units.
+
+use super::process::Process;
+use crate::model::Unit;
+use crate::parse::pypy::{Content, Section, SectionKind};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Clock {
+    /// The ticks at which the run starts.
+    pub(super) origin: u64,
+    pub(super) ticks_per_second: Option<f64>,
+}
+
+impl Clock {
+    pub(super) fn unit(self) -> Unit {
+        if self.ticks_per_second.is_some() { Unit::Seconds } else { Unit::Ticks }
+    }
+
+    /// The time since the run started, in nanoseconds if the rate is known.
+    pub(super) fn time(self, ticks: u64) -> u64 {
+        let ticks = ticks.saturating_sub(self.origin);
+        self.ticks_per_second.map_or(ticks, |rate| (ticks as f64 * (1e9 / rate)) as u64)
+    }
+}
+
+/// These backends stamp markers with a thread's CPU nanoseconds, which wall time must not rescale.
+const CPU_CLOCK_BACKENDS: [&str; 5] = ["aarch64", "arm", "ppc", "zarch", "riscv"];
+
+/// Stated seconds have six decimals, so a shorter anchor is mostly rounding.
+const SHORTEST_ANCHOR: f64 = 1e-4;
+
+pub(super) fn ticks_per_second(process: &Process) -> Option<f64> {
+    let start = process
+        .attempts()
+        .find_map(|(section, attempt)| Some((section, attempt.backend.as_deref()?)));
+    if start.is_some_and(|(_, backend)| CPU_CLOCK_BACKENDS.contains(&backend)) {
+        return Some(1e9);
+    }
+    let rate = |(ticks, seconds): (u64, f64)| {
+        (ticks > 0 && seconds >= SHORTEST_ANCHOR).then(|| ticks as f64 / seconds)
+    };
+    // The most exact comes first.
+    let first_collection =
+        process.contents.iter().find(|(_, content)| matches!(content, Content::Generation(2)));
+    (first_collection.and_then(|&(section, _)| until_summary(process, section)).and_then(rate))
+        .or_else(|| backend_total(process).and_then(rate))
+        .or_else(|| rate(collection_total(process)))
+        .or_else(|| until_summary(process, start?.0).and_then(rate))
+}
+
+/// The summary's total runs from the JIT's start, which is about when `section` opens.
+fn until_summary(process: &Process, section: u32) -> Option<(u64, f64)> {
+    let (summary_section, summary) = process.summary()?;
+    let ticks = process.opened_at(summary_section).checked_sub(process.opened_at(section))?;
+    Some((ticks, summary.total_seconds?))
+}
+
+fn backend_total(process: &Process) -> Option<(u64, f64)> {
+    let (count, seconds) = process.summary()?.1.backend?;
+    let sections =
+        || process.sections().iter().filter(|section| section.kind == SectionKind::Backend);
+    let ticks =
+        sections().filter_map(|section| length(process, section)).fold(0, u64::saturating_add);
+    // A log that lacks its start, like a forked child's, lacks some of what the summary counts.
+    (sections().count() as u64 == count).then_some((ticks, seconds))
+}
+
+fn collection_total(process: &Process) -> (u64, f64) {
+    let stated = process.contents.iter().filter_map(|(section, content)| match content {
+        Content::Seconds(seconds) => {
+            Some((length(process, &process.log.sections[*section as usize])?, seconds))
+        }
+        _ => None,
+    });
+    stated.fold((0, 0.0), |sum, (ticks, seconds)| (sum.0.saturating_add(ticks), sum.1 + seconds))
+}
+
+fn length(process: &Process, section: &Section) -> Option<u64> {
+    let steps = &process.log.steps;
+    steps[process.close_of(section)?].ticks.checked_sub(steps[section.open as usize].ticks)
+}

@@ -1,0 +1,111 @@
+//! Joins the counters printed at exit to the traces and labels that they count.
+//!
+//! Keys get reused, so the n-th counter with a key belongs to the n-th owner of that key.
+
+use std::collections::VecDeque;
+
+use super::links::{Node, ancestors, guard_ids, parents_first};
+use super::process::Process;
+use crate::model::{Count, FastMap};
+use crate::parse::pypy::{AnchorKind, CounterKey, Header};
+
+/// A node's entry, or one of its labels.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Slot {
+    node: usize,
+    label: Option<usize>,
+}
+
+/// The slots of one process, in compile order.
+fn slots(nodes: &[Node], own: &[usize]) -> Vec<(CounterKey, Slot)> {
+    let mut slots = Vec::new();
+    for (position, &index) in own.iter().enumerate() {
+        let (node, entry) = (&nodes[index], Slot { node: index, label: None });
+        slots.push((CounterKey::Position(position as u64), entry));
+        let attached =
+            node.parent.map(|parent| nodes[parent.node].listing.anchors[parent.anchor].id);
+        let key = match node.listing.header {
+            Header::Root { number, .. } => number.map(CounterKey::Entry),
+            Header::Bridge { .. } => {
+                attached.or(guard_ids(node.listing).last()).map(CounterKey::Bridge)
+            }
+        };
+        slots.extend(key.map(|key| (key, entry)));
+        let labels = node
+            .listing
+            .anchors
+            .iter()
+            .enumerate()
+            .filter(|(_, anchor)| anchor.kind == AnchorKind::Label);
+        slots.extend(labels.map(|(label, anchor)| {
+            (CounterKey::Label(anchor.id), Slot { node: index, label: Some(label) })
+        }));
+    }
+    slots
+}
+
+pub(super) fn join(nodes: &mut [Node], processes: &[Process], parents: &[Option<usize>]) {
+    let mut own = vec![Vec::new(); processes.len()];
+    nodes.iter().enumerate().for_each(|(index, node)| own[node.process].push(index));
+    let slots: Vec<_> = own.iter().map(|own| slots(nodes, own)).collect();
+    let mut readings: Vec<FastMap<Slot, u64>> = vec![FastMap::default(); processes.len()];
+    let mut totals: FastMap<Slot, Count> = FastMap::default();
+    for process in parents_first(parents) {
+        let lineage: Vec<(usize, usize)> = ancestors(parents, process).collect();
+        let inherited = lineage.iter().rev().flat_map(|&(ancestor, child)| {
+            let (nodes, forked) = (&*nodes, processes[child].first_ticks());
+            slots[ancestor].iter().take_while(move |(_, slot)| {
+                processes[ancestor].opened_at(nodes[slot.node].section) <= forked
+            })
+        });
+        let Some((_, counters)) = processes[process].counters() else {
+            // The child ran these traces too, for all that its log says.
+            for (_, slot) in inherited {
+                totals.entry(*slot).and_modify(|total| total.max = Count::UNBOUNDED);
+            }
+            continue;
+        };
+        let mut waiting: FastMap<CounterKey, VecDeque<u64>> = FastMap::default();
+        counters.iter().for_each(|&(key, count)| waiting.entry(key).or_default().push_back(count));
+        // Its own traces come last, after any that it inherited or that the log has lost.
+        let mut read = FastMap::default();
+        for (key, slot) in slots[process].iter().rev() {
+            if let Some(count) = waiting.get_mut(key).and_then(VecDeque::pop_back) {
+                read.insert(*slot, count);
+                totals.insert(*slot, Count::exact(count));
+            }
+        }
+        for (key, slot) in inherited {
+            if let Some(count) = waiting.get_mut(key).and_then(VecDeque::pop_front) {
+                read.insert(*slot, count);
+                let in_parent = parents[process].and_then(|parent| readings[parent].get(slot));
+                let total = with_child(totals.get(slot).copied(), in_parent.copied(), count);
+                totals.insert(*slot, total);
+            }
+        }
+        readings[process] = read;
+    }
+    for (slot, count) in totals {
+        match slot.label {
+            Some(label) => _ = nodes[slot.node].label_counts.insert(label, count),
+            None => nodes[slot.node].entries = Some(count),
+        }
+    }
+}
+
+/// Adds a forked child's reading, which includes its parent's value at the fork. That value is
+/// not logged: it lies between zero and the smaller of the two readings.
+fn with_child(total: Option<Count>, in_parent: Option<u64>, in_child: u64) -> Count {
+    let (Some(total), Some(in_parent)) = (total, in_parent) else {
+        let known = total.unwrap_or_default();
+        return Count {
+            min: known.min.max(in_child),
+            estimate: known.estimate.max(in_child),
+            max: Count::UNBOUNDED,
+        };
+    };
+    let most = in_parent.min(in_child);
+    // Equal readings mean that neither ran it again.
+    let estimate = if in_parent == in_child { most } else { most / 2 };
+    total.plus(Count::exact(in_child).minus(Count { min: 0, estimate, max: most }))
+}

@@ -1,0 +1,55 @@
+//! What a process's log leaves out, and the setting that would give it.
+
+use super::process::Process;
+use crate::grammar::Grammar;
+use crate::model::{Holds, Run, Unit};
+use crate::parse::pypy::SectionKind;
+
+/// `is_fork` spares the hints that the parent's log already answers.
+pub(super) fn describe(run: &mut Run, process: &Process, grammar: &Grammar, is_fork: bool) {
+    let has_bodies = !process.log.contents.is_empty();
+    let has_listings = process.listings().next().is_some();
+    let has_attempts = process.attempts().next().is_some();
+    let summary = process.summary().map(|(_, summary)| summary);
+    let compiled_nothing = match summary.and_then(|summary| summary.backend) {
+        Some((count, _)) => count == 0,
+        None => has_attempts && !process.attempts().any(|(_, attempt)| attempt.compiled),
+    };
+    let lists_traces = has_listings || compiled_nothing || is_fork;
+    run.holds = Holds {
+        code: true,
+        loops: lists_traces,
+        entries: lists_traces,
+        bridges: lists_traces,
+        aborts: has_attempts || is_fork,
+        compile_time: process.has(SectionKind::Tracing)
+            || process.has(SectionKind::Backend)
+            || is_fork,
+        gc_time: process.has(SectionKind::MinorGc) || process.has(SectionKind::MajorGc) || is_fork,
+    };
+    run.unlisted_aborts = summary.and_then(|summary| summary.aborts).filter(|_| !run.holds.aborts);
+
+    let has_jit = is_fork
+        || process
+            .sections()
+            .iter()
+            .any(|section| process.log.names[section.name as usize].starts_with("jit-"));
+    let lacks_counts = has_listings && process.counters().is_none();
+    let counts_are_empty = process
+        .sections()
+        .last()
+        .is_some_and(|last| last.kind == SectionKind::Counters && last.close.is_some());
+    let lacks = [
+        ("jit", !has_jit),
+        ("traces", has_jit && !lists_traces && !process.has(SectionKind::Listing)),
+        (if counts_are_empty { "empty-counts" } else { "counts" }, lacks_counts),
+        ("tracing", has_jit && !is_fork && !process.has(SectionKind::Tracing)),
+        ("gc", !run.holds.gc_time),
+        ("clock", run.unit == Some(Unit::Ticks)),
+    ];
+    let markers_only =
+        has_jit && !has_bodies && process.sections().iter().all(|section| section.close.is_some());
+    let keys = lacks.into_iter().filter(|&(_, lacks)| lacks && !markers_only).map(|(key, _)| key);
+    run.notes
+        .extend(keys.chain(markers_only.then_some("bodies")).filter_map(|key| grammar.hint(key)));
+}

@@ -1,0 +1,130 @@
+//! From counters to how often each op ran.
+//!
+//! Labels cut a trace into segments, each with a counter. Flow leaves a segment through bridges,
+//! which are counted, and through guards that have none, which are not. What a label's own counter
+//! lacks of the flow sent to it is its slack: the exact number of those uncounted exits.
+
+use super::links::{AnchorRef, Node};
+use crate::model::{Count, FastMap};
+use crate::parse::pypy::AnchorKind;
+
+/// A guard gets its bridge after this many failures, and nothing counts those.
+const FAILURES_BEFORE_BRIDGE: u64 = 200;
+
+struct Segment {
+    /// The label's anchor, or none for the trace's start.
+    label: Option<usize>,
+    anchors: std::ops::Range<usize>,
+    /// The label that it falls or jumps into.
+    target: Option<AnchorRef>,
+}
+
+fn segments(nodes: &[Node], node: usize) -> Vec<Segment> {
+    let anchors = &nodes[node].listing.anchors;
+    let labels = (0..anchors.len()).filter(|&index| anchors[index].kind == AnchorKind::Label);
+    let (mut segments, mut label) = (Vec::new(), None);
+    for next in labels.map(Some).chain([None]) {
+        let target = next.map(|anchor| AnchorRef { node, anchor }).or(nodes[node].jump);
+        let start = label.map_or(0, |label| label + 1);
+        segments.push(Segment { label, anchors: start..next.unwrap_or(anchors.len()), target });
+        label = next;
+    }
+    segments
+}
+
+impl Segment {
+    fn counter(&self, node: &Node) -> Option<Count> {
+        self.label.map_or(node.entries, |label| node.label_counts.get(&label).copied())
+    }
+
+    /// The anchor and the entries of each bridge that leaves it. One that has no counter may have
+    /// taken any share.
+    fn exits<'a>(
+        &self,
+        nodes: &'a [Node],
+        node: usize,
+    ) -> impl Iterator<Item = (usize, Count)> + use<'a> {
+        let bridges = &nodes[node].bridges;
+        let from = |anchor: usize| bridges.partition_point(|&(at, _)| at < anchor);
+        let unknown = Count { min: 0, estimate: 0, max: Count::UNBOUNDED };
+        let own = &bridges[from(self.anchors.start)..from(self.anchors.end)];
+        own.iter().map(move |&(anchor, bridge)| (anchor, nodes[bridge].entries.unwrap_or(unknown)))
+    }
+
+    fn total_exits(&self, nodes: &[Node], node: usize) -> Count {
+        self.exits(nodes, node).fold(Count::default(), |sum, (_, count)| sum.plus(count))
+    }
+}
+
+pub(super) struct Flow {
+    slack: FastMap<AnchorRef, u64>,
+}
+
+impl Flow {
+    /// Calls `misfit` with each label that was passed more often than anything led to it.
+    pub(super) fn new(nodes: &[Node], mut misfit: impl FnMut(AnchorRef)) -> Self {
+        let mut inflow: FastMap<AnchorRef, u64> = FastMap::default();
+        for node in 0..nodes.len() {
+            for segment in segments(nodes, node) {
+                let Some(target) = segment.target else { continue };
+                let sent = segment
+                    .counter(&nodes[node])
+                    .map(|count| count.minus(segment.total_exits(nodes, node)));
+                let total = inflow.entry(target).or_default();
+                *total = total.saturating_add(sent.map_or(Count::UNBOUNDED, |sent| sent.max));
+            }
+        }
+        let slack = inflow.into_iter().filter_map(|(label, inflow)| {
+            let passed = nodes[label.node].label_counts.get(&label.anchor)?;
+            let slack = inflow.checked_sub(passed.min);
+            if slack.is_none() {
+                misfit(label);
+            }
+            Some((label, slack.filter(|_| inflow != Count::UNBOUNDED)?))
+        });
+        Self { slack: slack.collect() }
+    }
+
+    /// The executions of a trace's ops, as the first op of each stretch that has one count.
+    pub(super) fn stretches(&self, nodes: &[Node], node: usize) -> Vec<(usize, Option<Count>)> {
+        let anchors = &nodes[node].listing.anchors;
+        let mut stretches = Vec::new();
+        for segment in segments(nodes, node) {
+            let counter = segment.counter(&nodes[node]);
+            stretches.push((segment.label.map_or(0, |label| anchors[label].op as usize), counter));
+            let is_guard = |&anchor: &usize| anchors[anchor].kind == AnchorKind::Guard;
+            let (Some(mut passing), Some(first_guard)) =
+                (counter, segment.anchors.clone().find(is_guard))
+            else {
+                continue;
+            };
+            let slack = segment
+                .target
+                .and_then(|target| self.slack.get(&target))
+                .copied()
+                .unwrap_or(u64::MAX);
+            let mut still_to_leave = segment.total_exits(nodes, node).min;
+            let exits = [(first_guard, None)]
+                .into_iter()
+                .chain(segment.exits(nodes, node).map(|(at, count)| (at, Some(count))));
+            for (anchor, taken) in exits {
+                if let Some(taken) = taken {
+                    passing = passing.minus(Count {
+                        estimate: taken.estimate.saturating_add(FAILURES_BEFORE_BRIDGE),
+                        ..taken
+                    });
+                    still_to_leave = still_to_leave.saturating_sub(taken.min);
+                }
+                // Whatever takes a later bridge must have come this way.
+                let min = passing.min.saturating_sub(slack).max(still_to_leave).min(passing.max);
+                let count = Count {
+                    min,
+                    estimate: passing.estimate.clamp(min, passing.max),
+                    max: passing.max,
+                };
+                stretches.push((anchors[anchor].op as usize + 1, Some(count)));
+            }
+        }
+        stretches
+    }
+}

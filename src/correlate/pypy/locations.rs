@@ -1,0 +1,76 @@
+//! Location text to frames, for all logs together.
+//!
+//! Merge points print commas as dots; headers and tracing lines keep them. Frames are keyed by the
+//! dotted form, and show the true one where some line gave it.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+
+use crate::grammar::{Grammar, Place};
+use crate::model::{FastMap, FrameId, Profile};
+use crate::parse::pypy::{Content, Header, Log, MERGE_POINT};
+
+pub(super) struct Locations<'a> {
+    grammar: &'a Grammar,
+    frames: FastMap<Cow<'a, str>, FrameId>,
+}
+
+fn dotted(text: &str) -> Cow<'_, str> {
+    if text.contains(',') { text.replace(',', ".").into() } else { text.into() }
+}
+
+impl<'a> Locations<'a> {
+    pub(super) fn new(profile: &mut Profile, grammar: &'a Grammar, logs: &'a [Log]) -> Self {
+        let mut texts: FastMap<Cow<str>, &str> = FastMap::default();
+        let shapes =
+            logs.iter().flat_map(|log| &log.shapes).filter(|shape| shape.name == MERGE_POINT);
+        texts.extend(shapes.map(|shape| (dotted(&shape.subject), shape.subject.as_str())));
+        for (_, content) in logs.iter().flat_map(|log| &log.contents) {
+            let spellings = match content {
+                Content::Attempt(attempt) => attempt.spellings.as_slice(),
+                Content::Listing(listing) => match &listing.header {
+                    Header::Root { location, .. } => location.as_slice(),
+                    Header::Bridge { .. } => &[],
+                },
+                _ => &[],
+            };
+            for spelling in spellings {
+                if let Some(text) = texts.get_mut(&dotted(spelling)) {
+                    *text = spelling;
+                }
+            }
+        }
+        let spelled: Vec<&str> = texts.values().copied().collect();
+        let places: Vec<Place> = spelled
+            .par_iter()
+            .with_min_len(512)
+            .map(|text| grammar.place(text).unwrap_or_default())
+            .collect();
+        let with_comma =
+            places.iter().filter_map(|place| place.file).filter(|file| file.contains(','));
+        let true_files: FastMap<Cow<str>, &str> =
+            with_comma.map(|file| (dotted(file), file)).collect();
+        let frames = texts.into_iter().zip(places).map(|((key, text), place)| {
+            let file = place.file.map(|file| true_files.get(file).copied().unwrap_or(file));
+            (key, profile.add_frame(grammar, text, Place { file, ..place }))
+        });
+        Self { grammar, frames: frames.collect() }
+    }
+
+    pub(super) fn frame(&mut self, profile: &mut Profile, text: &'a str) -> FrameId {
+        let grammar = self.grammar;
+        let add = || profile.add_frame(grammar, text, grammar.place(text).unwrap_or_default());
+        *self.frames.entry(dotted(text)).or_insert_with(add)
+    }
+
+    /// The first of `lines` that is known to be a location, else the first.
+    pub(super) fn best(&mut self, profile: &mut Profile, lines: &'a [String]) -> Option<FrameId> {
+        let is_location = |line: &&String| {
+            self.frames.contains_key(&dotted(line))
+                || self.grammar.place(line).is_some_and(|place| !place.is_built_in)
+        };
+        let line = lines.iter().find(is_location).or(lines.first())?;
+        Some(self.frame(profile, line))
+    }
+}

@@ -1,0 +1,135 @@
+//! The joins for logs of RPython VMs.
+
+mod clock;
+mod counters;
+mod coverage;
+mod decisions;
+mod flow;
+mod guards;
+mod links;
+mod locations;
+mod meaning;
+mod objects;
+mod ops;
+mod process;
+mod replay;
+mod sections;
+mod traces;
+mod variables;
+
+use self::clock::Clock;
+use self::flow::Flow;
+use self::guards::GuardRules;
+use self::links::Node;
+use self::locations::Locations;
+use self::meaning::{Meaning, Meanings};
+use self::ops::OpWalker;
+use self::process::Process;
+use self::sections::Sections;
+use crate::grammar::Grammar;
+use crate::model::{Access, FastMap, Problems, Profile, RunId, TraceId};
+use crate::parse::pypy::{Header, Log};
+
+pub(super) fn correlate(profile: &mut Profile, mut logs: Vec<Log>, grammar: &Grammar) {
+    profile.adopt(grammar);
+    for (opcodes, access) in
+        [(&grammar.map.load_opcodes, Access::Load), (&grammar.map.store_opcodes, Access::Store)]
+    {
+        profile
+            .attribute_opcodes
+            .extend(opcodes.iter().map(|opcode| (profile.texts.add(opcode), access)));
+    }
+    let mut problems: Vec<Problems> =
+        logs.iter_mut().map(|log| std::mem::take(&mut log.problems)).collect();
+    let processes: Vec<Process> =
+        logs.iter().enumerate().flat_map(|(index, log)| Process::split(log, index)).collect();
+    let runs = processes
+        .iter()
+        .map(|process| profile.runs.push(process.log.origin.run(process.section_range.start == 0)));
+    let runs: Vec<RunId> = runs.collect();
+    let parents = links::fork_parents(&processes);
+
+    let guards = GuardRules::new(profile, grammar);
+    let mut locations = Locations::new(profile, grammar, &logs);
+    let mut reader = Meanings {
+        profile,
+        locations: &mut locations,
+        grammar,
+        guards: &guards,
+        opcode_rules: FastMap::default(),
+    };
+    let meanings: Vec<Vec<Meaning>> =
+        logs.iter().map(|log| log.shapes.iter().map(|shape| reader.of(shape)).collect()).collect();
+
+    let mut nodes = links::link(&processes, &parents, &meanings);
+    counters::join(&mut nodes, &processes, &parents);
+    let traces = traces::add(profile, &mut locations, &nodes, &runs);
+    let mut report =
+        |node: &Node, line, message| problems[processes[node.process].log_index].add(line, message);
+    for node in nodes.iter().filter(|node| {
+        node.parent.is_none() && matches!(node.listing.header, Header::Bridge { .. })
+    }) {
+        report(
+            node,
+            node.listing.line,
+            "this bridge's guard is in no earlier trace, so it stands as a loop of its own",
+        );
+    }
+    let flow = Flow::new(&nodes, |label| {
+        let listing = nodes[label.node].listing;
+        let line = listing.ops[listing.anchors[label.anchor].op as usize].line;
+        report(
+            &nodes[label.node],
+            line,
+            "this label's counter is above all that leads to it: a trace is missing, or counters are wrong",
+        );
+    });
+
+    let rows = |count: fn(&Process) -> usize| processes.iter().map(count).sum::<usize>();
+    profile.events.reserve(
+        nodes.iter().map(|node| node.listing.ops.len()).sum::<usize>()
+            + rows(|process| process.sections().len()),
+    );
+    let mut walker = OpWalker::new(&nodes, &traces, &flow, &guards);
+    let mut ordinals = vec![0; nodes.len()];
+    let mut listed: Vec<Vec<(u32, TraceId)>> = vec![Vec::new(); processes.len()];
+    for (index, node) in nodes.iter().enumerate() {
+        walker.walk(profile, index, runs[node.process]);
+        walker.keep_text(profile, node, &processes[node.process].log.shapes);
+        objects::refine(profile, node, &walker);
+        decisions::link_debug_events(profile, grammar, node, &walker);
+        decisions::link_retry(profile, traces[index], ordinals[index]);
+        decisions::guard_ordinals(profile, &walker, &mut ordinals);
+        listed[node.process].push((node.section, traces[index]));
+    }
+
+    let mut rates: Vec<Option<f64>> = vec![None; processes.len()];
+    for index in links::parents_first(&parents) {
+        // A child's summary includes its parent's time, and both read the same clock.
+        rates[index] = parents[index]
+            .and_then(|parent| rates[parent])
+            .or_else(|| clock::ticks_per_second(&processes[index]));
+    }
+    for (index, process) in processes.iter().enumerate() {
+        let (run, clock) =
+            (runs[index], Clock { origin: process.first_ticks(), ticks_per_second: rates[index] });
+        profile.runs[run].unit = Some(clock.unit());
+        let overlaps = Sections {
+            profile,
+            locations: &mut locations,
+            grammar,
+            process,
+            clock,
+            run,
+            traces: &listed[index],
+        }
+        .add();
+        coverage::describe(&mut profile.runs[run], process, grammar, parents[index].is_some());
+        if overlaps > 0 {
+            profile.runs[run].notes.extend(grammar.hint("overlap"));
+        }
+    }
+    for (log, problems) in logs.iter().zip(problems) {
+        profile.problems.extend(problems.of_file(&log.origin.name));
+    }
+}

@@ -1,0 +1,75 @@
+//! What the stores into an object say: the type of an allocation, and what a map store is.
+
+use super::links::Node;
+use super::meaning::Role;
+use super::ops::OpWalker;
+use crate::model::{Access, Category, FastMap, Profile, StackId, labels};
+use crate::parse::pypy::Variable;
+
+/// Refines the events of the trace that `walker` has just walked.
+pub(super) fn refine(profile: &mut Profile, node: &Node, walker: &OpWalker) {
+    let first_arg = |op: usize| node.listing.args(op).first().copied().unwrap_or(Variable::NONE);
+    let mut highest_offsets = vec![0; node.listing.ops.len()];
+    let mut attribute_stores: Vec<(usize, Option<StackId>)> = Vec::new();
+    // By object: the op at which its map was last checked or stored.
+    let mut last_seen: FastMap<Variable, usize> = FastMap::default();
+    for (op, placed) in walker.placed.iter().enumerate() {
+        let meaning = node.meaning(op);
+        match (meaning.role, placed.event) {
+            (Role::MergePoint(frame), _) => {
+                let access = profile.frames[frame]
+                    .opcode
+                    .and_then(|opcode| profile.attribute_opcodes.get(&opcode));
+                if access == Some(&Access::Store) {
+                    attribute_stores.push((op, placed.position.stack));
+                }
+            }
+            (Role::Guard, Some(event)) if profile.events[event].category == Category::Map => {
+                last_seen.extend(
+                    walker.variables.get(first_arg(op)).op.map(|load| (first_arg(load), op)),
+                );
+            }
+            (Role::Store | Role::MapStore, Some(event)) => {
+                let object = first_arg(op);
+                let created = walker
+                    .variables
+                    .get(object)
+                    .op
+                    .filter(|&new| node.meaning(new).role == Role::NewObject);
+                // The field that lies furthest in belongs to the most derived class.
+                if let (Some(new), Some((offset, class))) = (created, meaning.owner)
+                    && offset >= highest_offsets[new]
+                    && let Some(allocation) = walker.placed[new].event
+                {
+                    highest_offsets[new] = offset;
+                    profile.events[allocation].label = class;
+                }
+                if meaning.role != Role::MapStore {
+                    continue;
+                }
+                let seen = last_seen.insert(object, op);
+                if created.is_some() && seen.is_none() {
+                    profile.events[event].label = profile.texts.add(labels::MAP_ALLOCATION);
+                } else if let Some(stack) =
+                    cause(&attribute_stores, seen, |op| walker.placed[op].position.stack)
+                {
+                    profile.events[event].stack = Some(stack);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The optimizer delays stores, so a transition is listed after the bytecode that made it: the
+/// first attribute store since the object's map was last seen.
+fn cause(
+    stores: &[(usize, Option<StackId>)],
+    seen: Option<usize>,
+    stack_at: impl Fn(usize) -> Option<StackId>,
+) -> Option<StackId> {
+    let Some(seen) = seen else { return stores.last()?.1 };
+    let (before, since) = stores.split_at(stores.partition_point(|&(op, _)| op < seen));
+    let at_the_check = before.last().filter(|(_, stack)| *stack == stack_at(seen));
+    at_the_check.or(since.first())?.1
+}

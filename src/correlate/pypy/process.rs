@@ -1,0 +1,170 @@
+//! Splits a log into the processes that wrote it: several runs can be appended to one file.
+
+use std::ops::Range;
+
+use crate::model::FastSet;
+use crate::parse::pypy::{
+    Attempt, Code, Content, CounterKey, Header, Listing, Log, Section, SectionKind, Step, Summary,
+};
+
+/// One process's share of a log.
+pub(super) struct Process<'a> {
+    pub(super) log: &'a Log,
+    pub(super) log_index: usize,
+    pub(super) section_range: Range<usize>,
+    pub(super) step_range: Range<usize>,
+    pub(super) contents: &'a [(u32, Content)],
+}
+
+impl<'a> Process<'a> {
+    pub(super) fn split(log: &'a Log, log_index: usize) -> Vec<Self> {
+        let mut starts = vec![0];
+        starts.extend(restarts(log));
+        starts.push(log.sections.len());
+        let step = |section: usize| match log.sections.get(section) {
+            _ if section == 0 && !log.sections.is_empty() => 0,
+            Some(section) => section.open as usize,
+            None => log.steps.len(),
+        };
+        let content =
+            |section: usize| log.contents.partition_point(|&(index, _)| (index as usize) < section);
+        let processes = starts.windows(2).map(|pair| Self {
+            log,
+            log_index,
+            section_range: pair[0]..pair[1],
+            step_range: step(pair[0])..step(pair[1]),
+            contents: &log.contents[content(pair[0])..content(pair[1])],
+        });
+        processes.collect()
+    }
+
+    pub(super) fn sections(&self) -> &'a [Section] {
+        &self.log.sections[self.section_range.clone()]
+    }
+
+    pub(super) fn steps(&self) -> &'a [Step] {
+        &self.log.steps[self.step_range.clone()]
+    }
+
+    pub(super) fn first_ticks(&self) -> u64 {
+        self.steps().first().map_or(0, |step| step.ticks)
+    }
+
+    pub(super) fn opened_at(&self, section: u32) -> u64 {
+        self.log.steps[self.log.sections[section as usize].open as usize].ticks
+    }
+
+    /// The step that closes `section`, if this process got that far.
+    pub(super) fn close_of(&self, section: &Section) -> Option<usize> {
+        section.close.map(|close| close as usize).filter(|&close| close < self.step_range.end)
+    }
+
+    pub(super) fn has(&self, kind: SectionKind) -> bool {
+        self.sections().iter().any(|section| section.kind == kind)
+    }
+
+    /// Each listing with its section, and the code addresses that came just before it.
+    pub(super) fn listings(
+        &self,
+    ) -> impl Iterator<Item = (u32, &'a Listing, Option<&'a Code>)> + use<'a> {
+        let mut latest = None;
+        self.contents.iter().filter_map(move |(section, content)| {
+            match content {
+                Content::Listing(listing) => return Some((*section, &**listing, latest.take())),
+                Content::Code(code) => latest = Some(&**code),
+                _ => {}
+            }
+            None
+        })
+    }
+
+    pub(super) fn attempts(&self) -> impl Iterator<Item = (u32, &'a Attempt)> + use<'a> {
+        self.contents.iter().filter_map(|(section, content)| match content {
+            Content::Attempt(attempt) => Some((*section, &**attempt)),
+            _ => None,
+        })
+    }
+
+    pub(super) fn summary(&self) -> Option<(u32, &'a Summary)> {
+        self.contents.iter().rev().find_map(|(section, content)| match content {
+            Content::Summary(summary) => Some((*section, &**summary)),
+            _ => None,
+        })
+    }
+
+    pub(super) fn counters(&self) -> Option<(u32, &'a [(CounterKey, u64)])> {
+        self.contents.iter().rev().find_map(|(section, content)| match content {
+            Content::Counters(counters) => Some((*section, counters.as_slice())),
+            _ => None,
+        })
+    }
+}
+
+/// The sections at which a new process starts.
+///
+/// No marker says so. The evidence is something that a process does only once, or JIT activity
+/// after the exit sections.
+fn restarts(log: &Log) -> Vec<usize> {
+    #[derive(Default)]
+    struct Seen {
+        start: bool,
+        summary: bool,
+        counters: bool,
+        loops: FastSet<i64>,
+    }
+    let (mut seen, mut previous, mut restarts) = (Seen::default(), 0, Vec::new());
+    for (section, content) in &log.contents {
+        let exited = seen.summary || seen.counters;
+        let is_new = match content {
+            Content::Attempt(attempt) => exited || (seen.start && attempt.backend.is_some()),
+            Content::Listing(listing) => {
+                exited || loop_number(listing).is_some_and(|number| seen.loops.contains(&number))
+            }
+            Content::Summary(_) => seen.summary,
+            Content::Counters(_) => seen.counters,
+            _ => continue,
+        };
+        let section = *section as usize;
+        if is_new {
+            restarts.push(boundary(log, previous + 1..section + 1, exited));
+            seen = Seen::default();
+        }
+        match content {
+            Content::Attempt(attempt) => seen.start |= attempt.backend.is_some(),
+            Content::Summary(_) => seen.summary = true,
+            Content::Counters(_) => seen.counters = true,
+            Content::Listing(listing) => seen.loops.extend(loop_number(listing)),
+            _ => {}
+        }
+        previous = section;
+    }
+    restarts
+}
+
+fn loop_number(listing: &Listing) -> Option<i64> {
+    if let Header::Root { number: Some(number @ 0..), .. } = listing.header {
+        Some(number)
+    } else {
+        None
+    }
+}
+
+/// Which of `candidates` starts the new process: the first after an exit, else the one after the
+/// clock's largest leap.
+fn boundary(log: &Log, candidates: Range<usize>, exited: bool) -> usize {
+    let leap = |&index: &usize| {
+        let open = log.sections[index].open as usize;
+        // A step backwards wraps around, and so counts as larger than any step forwards.
+        log.steps[open].ticks.wrapping_sub(log.steps[open - 1].ticks)
+    };
+    let last = candidates.end - 1;
+    let is_exit = |&index: &usize| {
+        let section = &log.sections[index];
+        section.kind == SectionKind::Counters
+            || log.names[section.name as usize] == "jit-intbounds-stats"
+    };
+    let mut candidates = candidates;
+    let found =
+        if exited { candidates.find(|index| !is_exit(index)) } else { candidates.max_by_key(leap) };
+    found.unwrap_or(last)
+}

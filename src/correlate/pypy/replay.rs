@@ -1,0 +1,125 @@
+//! Finds where each bridge resumes, and the markers that are listed more often than they happen.
+//!
+//! Guards with no side effect between them share the first one's resume point. A bridge from a
+//! later one starts there, and lists the merge points and debug ops in between again.
+
+use super::links::Node;
+use super::meaning::Role;
+use crate::model::{Count, FrameId, Text};
+use crate::parse::pypy::AnchorKind;
+
+/// How many resume points are tried for a bridge. The first is nearly always right.
+const MAX_CANDIDATES: usize = 32;
+
+#[derive(PartialEq)]
+enum Marker {
+    MergePoint(FrameId, u32),
+    Debug(Text),
+}
+
+fn markers<'a>(node: &'a Node) -> impl Iterator<Item = (usize, Marker)> + 'a {
+    node.listing.ops.iter().enumerate().filter_map(|(index, op)| match node.meaning(index).role {
+        Role::MergePoint(frame) => Some((index, Marker::MergePoint(frame, op.offset))),
+        Role::Debug => Some((index, Marker::Debug(node.meaning(index).label))),
+        _ => None,
+    })
+}
+
+/// A bridge, the op of its guard, and the op of the guard whose resume point it uses.
+#[derive(Clone, Copy)]
+pub(super) struct Resumption {
+    pub(super) bridge: usize,
+    pub(super) guard: usize,
+    pub(super) resumes_at: usize,
+}
+
+/// One for each of the node's bridges, in their order.
+pub(super) fn resumptions(nodes: &[Node], node: &Node) -> Vec<Resumption> {
+    if node.bridges.is_empty() {
+        return Vec::new();
+    }
+    let anchors = &node.listing.anchors;
+    let mut group_starts: Vec<usize> = Vec::with_capacity(anchors.len());
+    for (index, anchor) in anchors.iter().enumerate() {
+        let shares = |before: &usize| {
+            let before = &anchors[*before];
+            before.kind == AnchorKind::Guard
+                && before.fail_args == anchor.fail_args
+                && !(before.op..anchor.op).any(|op| node.meaning(op as usize).has_side_effect())
+        };
+        group_starts
+            .push(index.checked_sub(1).filter(shares).map_or(index, |before| group_starts[before]));
+    }
+    let own: Vec<(usize, Marker)> = markers(node).collect();
+    let markers_before =
+        |anchor: usize| own.partition_point(|&(op, _)| op < anchors[anchor].op as usize);
+    let resumption = |&(anchor, bridge): &(usize, usize)| {
+        // Equal fail arguments only suggest sharing. The bridge must also begin with the markers.
+        let is_replayed = |&candidate: &usize| {
+            let mut listed = markers(&nodes[bridge]);
+            let between = &own[markers_before(candidate)..markers_before(anchor)];
+            between
+                .iter()
+                .all(|(_, marker)| listed.next().is_some_and(|(_, again)| again == *marker))
+        };
+        let resumes_at =
+            (group_starts[anchor]..anchor).take(MAX_CANDIDATES).find(is_replayed).unwrap_or(anchor);
+        Resumption {
+            bridge,
+            guard: anchors[anchor].op as usize,
+            resumes_at: anchors[resumes_at].op as usize,
+        }
+    };
+    node.bridges.iter().map(resumption).collect()
+}
+
+/// For each op in turn, how often a bridge lists it again.
+pub(super) struct Replays {
+    /// The op from which a bridge's count applies, or stops applying; the next change is last.
+    changes: Vec<(usize, bool, Count)>,
+    /// Wide, so that taking a count out again restores the sum exactly.
+    sums: [u128; 3],
+}
+
+impl Replays {
+    pub(super) fn new(nodes: &[Node], resumptions: &[Resumption]) -> Self {
+        let mut changes = Vec::new();
+        for resumption in
+            resumptions.iter().filter(|resumption| resumption.resumes_at < resumption.guard)
+        {
+            if let Some(count) = nodes[resumption.bridge].entries {
+                changes.extend([
+                    (resumption.resumes_at, true, count),
+                    (resumption.guard, false, count),
+                ]);
+            }
+        }
+        changes.sort_by_key(|&(op, ..)| std::cmp::Reverse(op));
+        Self { changes, sums: [0; 3] }
+    }
+
+    /// Ops must be asked for in ascending order.
+    pub(super) fn at(&mut self, op: usize) -> Count {
+        while let Some((_, starts, count)) = self.changes.pop_if(|&mut (at, ..)| at <= op) {
+            for (sum, part) in self.sums.iter_mut().zip([count.min, count.estimate, count.max]) {
+                *sum = if starts { *sum + u128::from(part) } else { *sum - u128::from(part) };
+            }
+        }
+        let [min, estimate, max] = self.sums.map(|sum| u64::try_from(sum).unwrap_or(u64::MAX));
+        Count { min, estimate, max }
+    }
+}
+
+/// Whether the merge point at `op` only names the header that the next label, jump or call goes
+/// to. The target lists it again.
+pub(super) fn is_closing(node: &Node, op: usize, calls_header: impl Fn(usize) -> bool) -> bool {
+    for next in op + 1..node.listing.ops.len() {
+        match node.meaning(next).role {
+            Role::Label | Role::Jump => return true,
+            Role::CallLoop => return calls_header(next),
+            Role::MergePoint(_) => break,
+            _ => {}
+        }
+    }
+    false
+}

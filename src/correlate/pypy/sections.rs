@@ -1,0 +1,303 @@
+//! Turns sections into timed events. The time between two markers is the self time of the
+//! innermost open section, so self times add up however sections overlap.
+
+use super::clock::Clock;
+use super::locations::Locations;
+use super::process::Process;
+use crate::grammar::Grammar;
+use crate::model::{
+    Abort, Category, Event, EventId, EventKind, FastMap, FrameId, Interval, Profile, RunId, Slice,
+    Span, SpanId, StackId, Text, TraceId, labels,
+};
+use crate::parse::pypy::{AbortLine, Attempt, Content, Section, SectionKind};
+
+/// Aborts that stop wherever the trace happens to fill up or end. Their start is what matters.
+const LOCATED_AT_START: [&str; 4] =
+    ["ABORT_TOO_LONG", "ABORT_SEGMENTED_TRACE", "ABORT_BAD_LOOP", "ABORT_BRIDGE"];
+
+pub(super) struct Sections<'a, 'b> {
+    pub(super) profile: &'b mut Profile,
+    pub(super) locations: &'b mut Locations<'a>,
+    pub(super) grammar: &'b Grammar,
+    pub(super) process: &'b Process<'a>,
+    pub(super) clock: Clock,
+    pub(super) run: RunId,
+    /// By listing section, in ascending order.
+    pub(super) traces: &'b [(u32, TraceId)],
+}
+
+/// What the sections inside a section inherit from it.
+#[derive(Clone, Copy, Default)]
+struct Scope {
+    /// The event that gets the section's self time.
+    event: Option<EventId>,
+    span: Option<SpanId>,
+    /// The innermost tracing section.
+    attempt: Option<u32>,
+    trace: Option<TraceId>,
+    stack: Option<StackId>,
+}
+
+impl<'a> Sections<'a, '_> {
+    /// Adds the events and their time. Returns how many attempts began inside another.
+    pub(super) fn add(mut self) -> usize {
+        let (process, first) = (self.process, self.process.section_range.start);
+        let times = self.step_times();
+        let produced = self.produced();
+        let names: Vec<Text> =
+            process.log.names.iter().map(|name| self.profile.texts.add(name)).collect();
+        let mut known_labels: FastMap<u32, (Category, Text)> = FastMap::default();
+        let mut contents = process.contents.iter().peekable();
+        let mut scopes: Vec<Scope> = Vec::with_capacity(process.section_range.len());
+        let mut overlaps = 0;
+        for (section, index) in process.sections().iter().zip(first as u32..) {
+            let content = contents.next_if(|(at, _)| *at == index).map(|(_, content)| content);
+            let outer = section.parent.and_then(|parent| (parent as usize).checked_sub(first));
+            let mut scope = outer.map_or_else(Scope::default, |outer| scopes[outer]);
+            let time = |step: usize| times[step - process.step_range.start];
+            let end = process.close_of(section).map(time);
+            let interval = end.map(|end| Interval { start: time(section.open as usize), end });
+            if !matches!(section.kind, SectionKind::GcDetail | SectionKind::CodeCollection) {
+                let (category, label) = *known_labels.entry(section.name).or_insert_with(|| {
+                    let (category, label) = category_and_label(section.kind);
+                    (
+                        category,
+                        label.map_or(names[section.name as usize], |label| {
+                            self.profile.texts.add(label)
+                        }),
+                    )
+                });
+                let mut event =
+                    Event::new(self.run, category, EventKind::Occurrence, label, section.line);
+                if section.kind == SectionKind::Tracing {
+                    overlaps += usize::from(
+                        scope.attempt.is_some() && scope.event.is_some() && interval.is_some(),
+                    );
+                    (scope.attempt, scope.trace) = (Some(index), produced.get(&index).copied());
+                    let attempt = if let Some(Content::Attempt(attempt)) = content {
+                        Some(&**attempt)
+                    } else {
+                        None
+                    };
+                    self.attempt(&mut scope, event, attempt, interval);
+                } else {
+                    self.describe(&mut event, content);
+                    if category == Category::Compile {
+                        self.charge(&mut scope, section, index);
+                        (event.trace, event.stack) = (scope.trace, scope.stack);
+                    }
+                    self.timed(&mut scope, event, &[event.label], interval);
+                }
+            }
+            if let (SectionKind::Listing, Some(trace), Some(Interval { start, .. })) =
+                (section.kind, scope.trace, interval)
+            {
+                self.profile.traces[trace].compiled_at.get_or_insert(start);
+            }
+            scopes.push(scope);
+        }
+        for (step, pair) in process.steps().iter().zip(times.windows(2)) {
+            let inside = step.inside.and_then(|inside| (inside as usize).checked_sub(first));
+            if let Some(event) = inside.and_then(|inside| scopes[inside].event) {
+                self.add_slice(event, pair[0], pair[1]);
+            }
+        }
+        let run = &mut self.profile.runs[self.run];
+        run.duration = Some(times.last().copied().unwrap_or(0));
+        overlaps
+    }
+
+    /// Each marker's time. Where threads' clocks disagree, time stands still rather than go back.
+    fn step_times(&self) -> Vec<u64> {
+        let times = self.process.steps().iter().scan(0, |latest, step| {
+            *latest = self.clock.time(step.ticks).max(*latest);
+            Some(*latest)
+        });
+        times.collect()
+    }
+
+    /// For each tracing section, the first trace listed directly within it.
+    fn produced(&self) -> FastMap<u32, TraceId> {
+        let mut produced = FastMap::default();
+        for &(listing, trace) in self.traces {
+            if let Some(parent) = self.process.log.sections[listing as usize].parent {
+                produced.entry(parent).or_insert(trace);
+            }
+        }
+        produced
+    }
+
+    /// Gives a compile section outside any attempt to the trace that is listed next.
+    fn charge(&mut self, scope: &mut Scope, section: &Section, index: u32) {
+        let is_exit = matches!(section.kind, SectionKind::Summary | SectionKind::Counters);
+        if is_exit {
+            (scope.trace, scope.stack) = (None, None);
+        } else if section.kind == SectionKind::Listing
+            || (scope.attempt.is_none() && scope.trace.is_none())
+        {
+            let next =
+                self.traces.get(self.traces.partition_point(|&(listing, _)| listing < index));
+            let next = next
+                .filter(|&&(listing, _)| section.kind != SectionKind::Listing || listing == index);
+            scope.trace = next.map(|&(_, trace)| trace);
+            scope.stack = scope.trace.and_then(|trace| self.start_of(trace));
+        }
+    }
+
+    fn start_of(&mut self, trace: TraceId) -> Option<StackId> {
+        let profile = &mut *self.profile;
+        match profile.traces[trace].guard {
+            Some(guard) => profile.events[guard].stack,
+            None => profile.loops[profile.traces[trace].owner]
+                .frame
+                .map(|frame| profile.push_frame(None, frame)),
+        }
+    }
+
+    fn describe(&mut self, event: &mut Event, content: Option<&Content>) {
+        let texts = &mut self.profile.texts;
+        match content {
+            Some(Content::Invalidation { field, loops }) => {
+                (event.label, event.args) = (texts.add(field), Some(texts.add(&loops.to_string())));
+            }
+            Some(Content::Message(message) | Content::NotInlined(message)) => {
+                event.args = Some(texts.add(message))
+            }
+            _ => {}
+        }
+    }
+
+    /// An attempt that produced nothing but an abort is that abort, and its time is the abort's.
+    fn attempt(
+        &mut self,
+        scope: &mut Scope,
+        mut event: Event,
+        attempt: Option<&'a Attempt>,
+        interval: Option<Interval>,
+    ) {
+        let aborts = attempt.map_or(&[][..], |attempt| &attempt.aborts);
+        let start = match attempt {
+            Some(attempt) if scope.trace.is_none() || !aborts.is_empty() => {
+                self.locations.best(self.profile, &attempt.first)
+            }
+            _ => None,
+        };
+        scope.stack = match scope.trace {
+            Some(trace) => self.start_of(trace),
+            None => start.map(|frame| self.profile.push_frame(None, frame)),
+        };
+        (event.trace, event.stack) = (scope.trace, scope.stack);
+        let tracing = event.label;
+        let compiled = scope.trace.is_some() || attempt.is_some_and(|attempt| attempt.compiled);
+        let (whole, others) = match aborts.split_first() {
+            Some((abort, others)) if !compiled => (Some(abort), others),
+            _ => (None, aborts),
+        };
+        for abort in others {
+            let event = self.abort(abort, start, scope.trace);
+            self.profile.events.push(event);
+        }
+        if let Some(abort) = whole {
+            event = self.abort(abort, start, None);
+        }
+        let outcome = self.outcome(&event, start);
+        self.timed(scope, event, &[tracing, outcome], interval);
+        for recorded in attempt.iter().flat_map(|attempt| &attempt.recorded) {
+            let label = self.profile.texts.add(&recorded.message);
+            let frame =
+                recorded.location.as_ref().map(|text| self.locations.frame(self.profile, text));
+            let event = Event {
+                stack: frame.map(|frame| self.profile.push_frame(None, frame)),
+                trace: scope.trace,
+                args: (!recorded.args.is_empty()).then(|| self.profile.texts.add(&recorded.args)),
+                ..Event::new(self.run, Category::Debug, EventKind::Recorded, label, recorded.line)
+            };
+            self.profile.events.push(event);
+        }
+    }
+
+    /// The abort's event, which must be the next one pushed.
+    fn abort(
+        &mut self,
+        abort: &'a AbortLine,
+        start: Option<FrameId>,
+        trace: Option<TraceId>,
+    ) -> Event {
+        let stop = self.locations.best(self.profile, &abort.last);
+        let place = if LOCATED_AT_START.contains(&abort.reason.as_str()) { start } else { stop };
+        let reason = if abort.reason.is_empty() {
+            "unknown reason"
+        } else {
+            self.grammar.abort_label(&abort.reason)
+        };
+        let label = self.profile.texts.add(reason);
+        self.profile.aborts.push(Abort { event: self.profile.events.next_id(), start, stop });
+        let stack = place.map(|frame| self.profile.push_frame(None, frame));
+        Event {
+            stack,
+            trace,
+            ..Event::new(self.run, Category::Abort, EventKind::Occurrence, label, abort.line)
+        }
+    }
+
+    /// An attempt's name in the tree of time. It has no loop number, so that runs can be compared.
+    fn outcome(&mut self, event: &Event, start: Option<FrameId>) -> Text {
+        let profile = &mut *self.profile;
+        let owner = profile.loop_of(event).map(|owner| &profile.loops[owner]);
+        let what = match owner {
+            Some(owner) => <&str>::from(owner.kind).to_owned(),
+            None if event.category == Category::Abort => {
+                format!("abort ({})", profile.text(event.label))
+            }
+            None => "no listed trace".to_owned(),
+        };
+        let name = match owner.and_then(|owner| owner.frame).or(start) {
+            Some(frame) => format!("{what} in {}", profile.text(profile.frames[frame].name())),
+            None => what,
+        };
+        profile.texts.add(&name)
+    }
+
+    /// A section that never closes has no known time, and those inside it nest as if it were not there.
+    fn timed(
+        &mut self,
+        scope: &mut Scope,
+        event: Event,
+        names: &[Text],
+        interval: Option<Interval>,
+    ) {
+        let profile = &mut *self.profile;
+        let event = profile.events.push(event);
+        let outer = scope.span.map(|span| profile.spans[span].path);
+        let path = names.iter().fold(outer, |path, &name| Some(profile.push_name(path, name)));
+        if let (Some(path), Some(_)) = (path, interval) {
+            scope.span =
+                Some(profile.spans.push(Span { event, parent: scope.span, path, interval }));
+            scope.event = Some(event);
+        }
+    }
+
+    fn add_slice(&mut self, event: EventId, start: u64, end: u64) {
+        match self.profile.slices.last_mut() {
+            Some(last) if last.event == event && last.start + last.weight == start => {
+                last.weight = end - last.start
+            }
+            _ => self.profile.slices.push(Slice { event, start, weight: end - start }),
+        }
+    }
+}
+
+/// Where there is no label, the section's name is it.
+fn category_and_label(kind: SectionKind) -> (Category, Option<&'static str>) {
+    match kind {
+        SectionKind::Tracing => (Category::Compile, Some("tracing")),
+        SectionKind::Optimize => (Category::Compile, Some("optimize")),
+        SectionKind::Backend => (Category::Compile, Some("backend")),
+        SectionKind::Invalidation => (Category::Invalidation, Some("unknown field")),
+        SectionKind::MinorGc => (Category::Gc, Some("minor")),
+        SectionKind::MajorGc => (Category::Gc, Some("major")),
+        SectionKind::GcSetup => (Category::Gc, Some("setup")),
+        SectionKind::Other => (Category::Section, None),
+        _ => (Category::Compile, Some(labels::LOGGING)),
+    }
+}

@@ -1,0 +1,141 @@
+//! Grammars: what a VM's text means, as data.
+
+mod location;
+mod rules;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+
+use regex::bytes::Regex;
+
+use self::location::LocationPattern;
+pub(crate) use self::location::Place;
+use self::rules::Rules;
+pub(crate) use self::rules::{CalleeRule, DebugRule, GuardRule, MapRules};
+use crate::model::SourceKind;
+use crate::{Error, Result};
+
+const BUILT_IN: &[(&str, &str)] = &[("pypy", include_str!("../../grammars/pypy.toml"))];
+
+/// Guard rules are matched as bits of one word, and one bit is the map check's.
+const MAX_GUARD_RULES: usize = 127;
+
+/// Rules for reading one VM's locations, guards and callees.
+///
+/// Built-in grammars cover PyPy. Load another into
+/// [`ReadOptions::grammars`](crate::ReadOptions::grammars); its rules come before the built-in ones.
+#[derive(Clone, Debug)]
+pub struct Grammar {
+    name: String,
+    format: String,
+    locations: Vec<LocationPattern>,
+    library: Vec<Regex>,
+    pub(crate) source_kinds: Vec<SourceKind>,
+    pub(crate) map: MapRules,
+    pub(crate) guards: Vec<GuardRule>,
+    pub(crate) callees: Vec<CalleeRule>,
+    pub(crate) debug: Vec<DebugRule>,
+    pub(crate) noise: Vec<String>,
+    aborts: BTreeMap<String, String>,
+    hints: BTreeMap<String, String>,
+}
+
+impl Grammar {
+    /// Reads and checks a grammar file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let name = path.as_ref().display();
+        let text = std::fs::read_to_string(&path).map_err(|cause| Error::io(&name, cause))?;
+        Self::parse(&name.to_string(), &text)
+    }
+
+    /// Checks the text of a grammar. Errors give `name` and the line.
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        let error = |span: Range<usize>, message: String| Error::Grammar {
+            name: name.to_owned(),
+            line: 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count(),
+            message,
+        };
+        let rules: Rules = toml::from_str(text)
+            .map_err(|cause| error(cause.span().unwrap_or_default(), cause.message().to_owned()))?;
+        let formats = || BUILT_IN.iter().map(|&(format, _)| format);
+        if let Some(format) =
+            rules.format.as_ref().filter(|format| !formats().any(|known| known == format.get_ref()))
+        {
+            let message = format!("the formats are {}", formats().collect::<Vec<_>>().join(", "));
+            return Err(error(format.span(), message));
+        }
+        let locations = rules.location.iter().map(|rule| {
+            LocationPattern::new(rule.pattern.get_ref(), rule.library)
+                .map_err(|message| error(rule.pattern.span(), message))
+        });
+        let library = rules.source.library.iter().map(|pattern| {
+            location::regex(pattern.get_ref()).map_err(|message| error(pattern.span(), message))
+        });
+        let source_kinds = rules.source.extensions.iter().map(|extension| SourceKind {
+            extension: extension.trim_start_matches('.').to_owned(),
+            names_function_at_first_line: rules.source.names_function_at_first_line,
+        });
+        Ok(Self {
+            name: name.to_owned(),
+            format: rules.format.map_or(BUILT_IN[0].0.to_owned(), toml::Spanned::into_inner),
+            locations: locations.collect::<Result<_>>()?,
+            library: library.collect::<Result<_>>()?,
+            source_kinds: source_kinds.collect(),
+            map: rules.map,
+            guards: rules.guard.into_iter().map(toml::Spanned::into_inner).collect(),
+            callees: rules.callee,
+            debug: rules.debug,
+            noise: rules.noise,
+            aborts: rules.abort,
+            hints: rules.hint,
+        })
+    }
+
+    /// The built-in grammar of `format`, behind the user's grammars for it.
+    pub(crate) fn for_format(format: &str, users: &[Self]) -> Result<Self> {
+        let built_in =
+            BUILT_IN.iter().find(|&&(name, _)| name == format).map_or("", |&(_, text)| text);
+        let mut grammar = Self::parse(format, built_in)?;
+        for user in users.iter().rev().filter(|user| user.format == format).cloned() {
+            grammar.locations.splice(0..0, user.locations);
+            grammar.library.extend(user.library);
+            grammar.source_kinds.splice(0..0, user.source_kinds);
+            grammar.map.fields.extend(user.map.fields);
+            grammar.map.store_opcodes.extend(user.map.store_opcodes);
+            grammar.map.load_opcodes.extend(user.map.load_opcodes);
+            grammar.guards.splice(0..0, user.guards);
+            grammar.callees.splice(0..0, user.callees);
+            grammar.debug.splice(0..0, user.debug);
+            grammar.noise.extend(user.noise);
+            grammar.aborts.extend(user.aborts);
+            grammar.hints.extend(user.hints);
+            if grammar.guards.len() > MAX_GUARD_RULES {
+                let message = format!("past the limit of {MAX_GUARD_RULES} guard rules in all");
+                return Err(Error::Grammar { name: user.name, line: 1, message });
+            }
+        }
+        Ok(grammar)
+    }
+
+    /// What the first matching pattern finds in `text`.
+    pub(crate) fn place<'a>(&self, text: &'a str) -> Option<Place<'a>> {
+        self.locations.iter().find_map(|pattern| pattern.read(text))
+    }
+
+    /// For a library file, where its path leaves the library's root folder.
+    pub(crate) fn library_root(&self, path: &str) -> Option<usize> {
+        let ends =
+            self.library.iter().filter_map(|pattern| pattern.find_iter(path.as_bytes()).last());
+        let end = ends.map(|found| found.end()).max()?;
+        Some(if path.get(..end).is_some_and(|root| root.ends_with(['/', '\\'])) { end } else { 0 })
+    }
+
+    pub(crate) fn abort_label<'a>(&'a self, reason: &'a str) -> &'a str {
+        self.aborts.get(reason).map_or(reason, String::as_str)
+    }
+
+    pub(crate) fn hint(&self, key: &str) -> Option<String> {
+        self.hints.get(key).cloned()
+    }
+}

@@ -1,0 +1,81 @@
+//! The contents of a grammar file. `docs/grammars.md` is the reference.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Rules {
+    pub(super) format: Option<Spanned<String>>,
+    pub(super) location: Vec<LocationRule>,
+    pub(super) source: SourceRules,
+    pub(super) map: MapRules,
+    pub(super) guard: Vec<Spanned<GuardRule>>,
+    pub(super) callee: Vec<CalleeRule>,
+    pub(super) debug: Vec<DebugRule>,
+    pub(super) noise: Vec<String>,
+    pub(super) abort: BTreeMap<String, String>,
+    pub(super) hint: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct LocationRule {
+    pub(super) pattern: Spanned<String>,
+    #[serde(default)]
+    pub(super) library: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct SourceRules {
+    pub(super) extensions: Vec<String>,
+    pub(super) library: Vec<Spanned<String>>,
+    pub(super) names_function_at_first_line: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct MapRules {
+    pub(crate) fields: Vec<String>,
+    pub(crate) store_opcodes: Vec<String>,
+    pub(crate) load_opcodes: Vec<String>,
+}
+
+/// Every condition that is given must hold.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct GuardRule {
+    pub(crate) label: String,
+    #[serde(default)]
+    pub(crate) op: Vec<String>,
+    #[serde(default)]
+    pub(crate) test: Vec<String>,
+    #[serde(default)]
+    pub(crate) field: Vec<String>,
+    #[serde(default)]
+    pub(crate) call: Vec<String>,
+    #[serde(default)]
+    pub(crate) opcode: Vec<String>,
+    /// It comes with a call or with the loop itself, and decides nothing about its bytecode.
+    #[serde(default)]
+    pub(crate) incidental: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct CalleeRule {
+    pub(crate) label: Option<String>,
+    pub(crate) contains: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct DebugRule {
+    /// The start of the message.
+    pub(crate) label: String,
+    pub(crate) arg: Option<String>,
+    pub(crate) decision: Option<String>,
+}

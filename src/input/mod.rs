@@ -1,0 +1,10 @@
+//! From a path or a pipe to bytes and lines. Nothing here knows a log format.
+
+mod blocks;
+pub(crate) mod limits;
+mod sources;
+mod stream;
+
+pub(crate) use blocks::{Blocks, lines, without_colour};
+pub use sources::Sources;
+pub(crate) use stream::{Origin, Stream};

@@ -1,0 +1,116 @@
+//! One reader for files and pipes, compressed or not.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::model::{Problems, Run};
+use crate::{Error, Result};
+
+/// The decompressed bytes of one log, as UTF-8 where a byte order mark named another encoding.
+///
+/// A read error ends the stream and is kept as its `damage`, so that a cut archive still gives
+/// what it holds.
+pub(crate) struct Stream<'a> {
+    pub(crate) name: String,
+    folder: Option<PathBuf>,
+    reader: Box<dyn Read + Send + 'a>,
+    head: Vec<u8>,
+    head_served: usize,
+    bytes: u64,
+    pub(crate) damage: Option<io::Error>,
+}
+
+/// Where a parsed log came from.
+#[derive(Debug)]
+pub(crate) struct Origin {
+    pub(crate) name: String,
+    folder: Option<PathBuf>,
+    bytes: u64,
+}
+
+impl<'a> Stream<'a> {
+    /// Opens a file, or standard input for `-`.
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        if path == Path::new("-") {
+            return Self::new("standard input", io::stdin());
+        }
+        let file = std::fs::File::open(path).map_err(|cause| Error::io(path.display(), cause))?;
+        let stream = Self::new(&path.display().to_string(), file)?;
+        Ok(Self { folder: path.parent().map(Path::to_owned), ..stream })
+    }
+
+    pub(crate) fn new(name: &str, reader: impl Read + Send + 'a) -> Result<Self> {
+        let (reader, _) = niffler::send::get_reader(Box::new(reader)).map_err(|error| {
+            let reason = match error {
+                niffler::Error::FileTooShort => "it is empty, or too short to be a log".to_owned(),
+                other => other.to_string(),
+            };
+            Error::NotALog { name: name.to_owned(), reason }
+        })?;
+        let reader =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
+        Ok(Self {
+            name: name.to_owned(),
+            folder: None,
+            reader: Box::new(reader),
+            head: Vec::new(),
+            head_served: 0,
+            bytes: 0,
+            damage: None,
+        })
+    }
+
+    /// The first `size` bytes, or all if there are fewer. They will still be read.
+    pub(crate) fn peek(&mut self, size: usize) -> &[u8] {
+        if self.damage.is_none() {
+            let more = size.saturating_sub(self.head.len());
+            self.head.reserve(more);
+            self.damage = self.reader.by_ref().take(more as u64).read_to_end(&mut self.head).err();
+        }
+        &self.head
+    }
+
+    /// Ends the reading, and reports any damage at `last_line`.
+    pub(crate) fn finish(self, last_line: u32, problems: &mut Problems) -> Origin {
+        if let Some(damage) = self.damage {
+            problems
+                .add(last_line, format!("the file is cut or damaged after this line: {damage}"));
+        }
+        Origin { name: self.name, folder: self.folder, bytes: self.bytes }
+    }
+}
+
+impl Read for Stream<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let size = if self.head_served < self.head.len() {
+            let size = (&self.head[self.head_served..]).read(buffer)?;
+            self.head_served += size;
+            size
+        } else if self.damage.is_some() {
+            0
+        } else {
+            match self.reader.read(buffer) {
+                Err(error) if error.kind() != io::ErrorKind::Interrupted => {
+                    self.damage = Some(error);
+                    0
+                }
+                result => result?,
+            }
+        };
+        self.bytes += size as u64;
+        Ok(size)
+    }
+}
+
+impl Origin {
+    /// A run from this log. Only the first one counts the log's bytes.
+    pub(crate) fn run(&self, is_first: bool) -> Run {
+        Run {
+            folders: self.folder.iter().cloned().collect(),
+            bytes: if is_first { self.bytes } else { 0 },
+            ..Run::new(&self.name)
+        }
+    }
+}

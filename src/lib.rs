@@ -1,0 +1,40 @@
+//! Reads a JIT's log after a run, and says what the JIT did with each loop: at which source line,
+//! how often, and at what cost.
+//!
+//! A [`Profile`] is one or more logs, parsed and correlated. A [`Filter`] narrows it to a [`View`],
+//! whose methods answer questions as plain rows. [`render`] turns rows into text, JSON or CSV.
+//!
+//! ```
+//! use jitlens::{Filter, Key, Profile};
+//!
+//! let profile = Profile::open("samples/particles.log")?;
+//!
+//! let loops = profile.all().loops()?;
+//! assert_eq!(loops[0].location.and_then(|place| place.function), Some("simulate"));
+//!
+//! let maps = profile.select(&Filter::default().label("map: *"))?;
+//! for row in maps.events(&[Key::Label, Key::Loop]) {
+//!     println!("{:?} in loop {:?} ran {:?} times", row.label, row.loop_id, row.measures.executions);
+//! }
+//! # Ok::<(), jitlens::Error>(())
+//! ```
+//!
+//! Whatever a log does not say is `None`, never zero. A damaged log gives what it holds, and
+//! [`Profile::problems`] lists the rest by line.
+
+mod correlate;
+mod error;
+mod grammar;
+mod input;
+mod load;
+mod model;
+mod parse;
+pub mod render;
+mod summarize;
+
+pub use error::{Error, Result};
+pub use grammar::Grammar;
+pub use input::Sources;
+pub use load::ReadOptions;
+pub use model::{Category, Location, LoopKind, Problem, Profile, Unit};
+pub use summarize::*;

@@ -1,0 +1,143 @@
+//! Compiled code: loops, their traces, and the edges between them.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::{
+    Count, CountId, EventId, FastMap, FrameId, Id, LoopId, Profile, RunId, StackId, Text, TraceId,
+};
+
+/// How a loop's root trace starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(into = "&str")]
+#[non_exhaustive]
+pub enum LoopKind {
+    /// At a loop header.
+    Loop,
+    /// At a function's entry.
+    Entry,
+    /// At a guard of a trace that the log does not hold.
+    Bridge,
+}
+
+impl From<LoopKind> for &'static str {
+    fn from(kind: LoopKind) -> Self {
+        match kind {
+            LoopKind::Loop => "loop",
+            LoopKind::Entry => "entry",
+            LoopKind::Bridge => "bridge",
+        }
+    }
+}
+
+/// A root trace with every bridge that descends from it.
+#[derive(Debug)]
+pub(crate) struct Loop {
+    pub(crate) run: RunId,
+    /// The log's own number.
+    pub(crate) number: i64,
+    pub(crate) kind: LoopKind,
+    pub(crate) frame: Option<FrameId>,
+    pub(crate) root: TraceId,
+    pub(crate) iterations: Option<Count>,
+}
+
+impl Profile {
+    /// Gives each loop its id: `19`, or `2:19` among several runs, with `.1` where a number recurs.
+    pub(super) fn name_loops(&mut self) {
+        let mut uses: FastMap<(RunId, i64), (usize, usize)> = FastMap::default();
+        self.loops
+            .iter()
+            .for_each(|owner| uses.entry((owner.run, owner.number)).or_default().0 += 1);
+        let names = self.loops.iter().map(|owner| {
+            let (all, seen) = &mut uses[&(owner.run, owner.number)];
+            *seen += 1;
+            let run = if self.runs.len() > 1 {
+                format!("{}:", owner.run.index() + 1)
+            } else {
+                String::new()
+            };
+            let suffix = if *all > 1 { format!(".{seen}") } else { String::new() };
+            format!("{run}{}{suffix}", owner.number)
+        });
+        self.loop_names = names.collect();
+    }
+}
+
+/// One compiled listing. A parent's id is always below its bridges'.
+#[derive(Debug)]
+pub(crate) struct Trace {
+    pub(crate) owner: LoopId,
+    /// The line of the log.
+    pub(crate) line: u32,
+    pub(crate) parent: Option<TraceId>,
+    /// The guard in `parent` whose failures lead here.
+    pub(crate) guard: Option<EventId>,
+    /// The guard in this bridge that tests the same thing again, for another outcome.
+    pub(crate) retry: Option<EventId>,
+    pub(crate) entries: Option<Count>,
+    /// On the clock of the loop's run.
+    pub(crate) compiled_at: Option<u64>,
+    /// Indexes of its ops among the events.
+    pub(crate) ops: Range<u32>,
+}
+
+impl Trace {
+    pub(crate) fn new(owner: LoopId, line: u32) -> Self {
+        Self {
+            owner,
+            line,
+            parent: None,
+            guard: None,
+            retry: None,
+            entries: None,
+            compiled_at: None,
+            ops: 0..0,
+        }
+    }
+
+    pub(crate) fn op_events(&self) -> impl DoubleEndedIterator<Item = EventId> + use<> {
+        self.ops.clone().map(|index| EventId::new(index as usize))
+    }
+}
+
+/// Compiled code passing a source position.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Visit {
+    pub(crate) stack: StackId,
+    pub(crate) trace: TraceId,
+    pub(crate) count: Option<CountId>,
+}
+
+/// An op that hands control to another loop.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Transfer {
+    pub(crate) event: EventId,
+    pub(crate) target: LoopId,
+    /// A jump lands past the target's entry counter; a call is counted by it.
+    pub(crate) is_jump: bool,
+}
+
+/// The text of ops, kept only on request.
+#[derive(Debug, Default)]
+pub(crate) struct OpTexts {
+    text: String,
+    /// By event: where its own text ends, and the ending that it shares with like ops.
+    pieces: Vec<(usize, Option<Text>)>,
+}
+
+impl OpTexts {
+    /// Events must come in ascending order.
+    pub(crate) fn push(&mut self, event: EventId, own: &str, shared: Option<Text>) {
+        self.pieces.resize(event.index(), (self.text.len(), None));
+        self.text.push_str(own);
+        self.pieces.push((self.text.len(), shared));
+    }
+
+    pub(crate) fn get(&self, event: EventId) -> Option<(&str, Option<Text>)> {
+        let &(end, shared) = self.pieces.get(event.index())?;
+        let start = event.index().checked_sub(1).map_or(0, |before| self.pieces[before].0);
+        (start < end).then(|| (&self.text[start..end], shared))
+    }
+}

@@ -1,0 +1,84 @@
+//! Plain data shared by all stages. Nothing here knows a VM.
+
+mod code;
+mod event;
+mod evidence;
+mod ids;
+mod place;
+mod run;
+mod time;
+
+pub use code::LoopKind;
+pub(crate) use code::{Loop, OpTexts, Trace, Transfer, Visit};
+pub use event::Category;
+pub(crate) use event::{Count, Event, EventKind, labels};
+pub(crate) use evidence::*;
+pub(crate) use ids::*;
+pub use place::Location;
+pub(crate) use place::{File, Frame, FrameGroups, SourceKind, Stack};
+pub use run::Problem;
+pub(crate) use run::{Holds, Problems, Run};
+pub use time::Unit;
+pub(crate) use time::{Interval, Slice, Span};
+
+/// Everything that one or more logs say, parsed and correlated.
+///
+/// Get one from [`Profile::open`] or [`Profile::read`], then ask it questions through
+/// [`Profile::all`] or [`Profile::select`].
+#[derive(Debug, Default)]
+pub struct Profile {
+    pub(crate) texts: Interner<Text, Box<str>>,
+    pub(crate) files: Table<FileId, File>,
+    pub(crate) file_ids: FastMap<Text, FileId>,
+    pub(crate) frames: Interner<FrameId, Frame>,
+    pub(crate) groups: Table<FrameId, FrameGroups>,
+    pub(crate) stacks: Interner<StackId, Stack>,
+    /// Stands for library work that no calling line can be charged with.
+    pub(crate) untraced: Option<StackId>,
+    pub(crate) runs: Table<RunId, Run>,
+    pub(crate) loops: Table<LoopId, Loop>,
+    pub(crate) loop_names: Table<LoopId, String>,
+    pub(crate) traces: Table<TraceId, Trace>,
+    pub(crate) events: Table<EventId, Event>,
+    pub(crate) counts: Table<CountId, Count>,
+    pub(crate) spans: Table<SpanId, Span>,
+    pub(crate) slices: Vec<Slice>,
+    pub(crate) visits: Vec<Visit>,
+    pub(crate) transfers: Vec<Transfer>,
+    pub(crate) aborts: Vec<Abort>,
+    /// By ascending debug event.
+    pub(crate) decisions: Vec<Decision>,
+    /// For a debug label, what its first argument identifies.
+    pub(crate) arg_kinds: FastMap<Text, Text>,
+    pub(crate) attribute_opcodes: FastMap<Text, Access>,
+    pub(crate) source_kinds: Vec<SourceKind>,
+    pub(crate) op_texts: OpTexts,
+    pub(crate) problems: Vec<Problem>,
+    /// Remarks on the input as a whole, such as files that were skipped.
+    pub(crate) notes: Vec<String>,
+}
+
+impl Profile {
+    /// What is wrong with the logs themselves, by file and line.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    /// Derives what needs every table to be complete. Runs once, after the last correlator.
+    pub(crate) fn complete(&mut self) {
+        self.index_places();
+        self.name_loops();
+    }
+
+    pub(crate) fn text(&self, text: Text) -> &str {
+        &self.texts[text]
+    }
+
+    pub(crate) fn loop_of(&self, event: &Event) -> Option<LoopId> {
+        event.trace.map(|trace| self.traces[trace].owner)
+    }
+
+    pub(crate) fn count(&self, count: Option<CountId>) -> Option<Count> {
+        count.map(|count| self.counts[count])
+    }
+}

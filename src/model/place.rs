@@ -1,0 +1,193 @@
+//! Source positions: files, frames and stacks of frames.
+
+use serde::Serialize;
+
+use super::{FastMap, FileId, FrameId, Profile, StackId, Table, Text};
+
+/// A place in the program, as far as the log gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
+pub struct Location<'a> {
+    /// The log's own words for the place.
+    pub text: &'a str,
+    /// The function's name.
+    pub function: Option<&'a str>,
+    /// The file, as logged.
+    pub file: Option<&'a str>,
+    /// The current line. Python 2 logs do not have it.
+    pub line: Option<u32>,
+    /// The column within the line.
+    pub column: Option<u32>,
+    /// The line on which the function starts.
+    pub first_line: Option<u32>,
+    /// The bytecode offset within the function.
+    #[serde(skip)]
+    pub offset: Option<u32>,
+    /// The file without its library root, or without the folder that all the user's files share.
+    #[serde(skip)]
+    pub short_file: Option<&'a str>,
+}
+
+impl std::fmt::Display for Location<'_> {
+    /// Writes `file:line function`, or as much of it as is known.
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Some(file) = self.short_file else {
+            return out.write_str(self.function.unwrap_or(self.text));
+        };
+        out.write_str(file)?;
+        if let Some(line) = self.line {
+            write!(out, ":{line}")?;
+        }
+        if let Some(function) = self.function {
+            write!(out, " {function}")?;
+        }
+        match (self.line, self.first_line, self.offset) {
+            (None, Some(first), Some(offset)) => write!(out, " (from line {first}) #{offset}"),
+            (None, Some(first), None) => write!(out, " (from line {first})"),
+            _ => Ok(()),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct File {
+    pub(crate) path: Text,
+    /// Where the short form of the path starts, in bytes.
+    pub(crate) short_from: usize,
+    pub(crate) is_library: bool,
+}
+
+/// A sort of file that may be read as source. A log is not trusted to name any other.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct SourceKind {
+    pub(crate) extension: String,
+    /// Whether a function's first line shows its name, which exposes a stale or wrong file.
+    pub(crate) names_function_at_first_line: bool,
+}
+
+/// One position in one function: a bytecode where the log is that fine, else a line or a name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Frame {
+    pub(crate) text: Text,
+    pub(crate) function: Option<Text>,
+    pub(crate) file: Option<FileId>,
+    pub(crate) line: Option<u32>,
+    pub(crate) column: Option<u32>,
+    pub(crate) first_line: Option<u32>,
+    pub(crate) offset: Option<u32>,
+    pub(crate) opcode: Option<Text>,
+    pub(crate) is_library: bool,
+}
+
+impl Frame {
+    /// A frame that is only a name.
+    pub(crate) fn named(text: Text) -> Self {
+        Self {
+            text,
+            function: None,
+            file: None,
+            line: None,
+            column: None,
+            first_line: None,
+            offset: None,
+            opcode: None,
+            is_library: false,
+        }
+    }
+
+    pub(crate) fn name(&self) -> Text {
+        self.function.unwrap_or(self.text)
+    }
+}
+
+/// A frame and its callers. A parent's id is always below its children's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Stack {
+    pub(crate) parent: Option<StackId>,
+    pub(crate) frame: FrameId,
+}
+
+/// The frames that stand for a frame's whole line and whole function.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FrameGroups {
+    /// The frame itself where it has no line.
+    pub(crate) line: FrameId,
+    pub(crate) function: FrameId,
+}
+
+impl Profile {
+    pub(crate) fn location(&self, frame: FrameId) -> Location<'_> {
+        let frame = &self.frames[frame];
+        let file = frame.file.map(|file| &self.files[file]);
+        Location {
+            text: self.text(frame.text),
+            function: frame.function.map(|name| self.text(name)),
+            file: file.map(|file| self.text(file.path)),
+            line: frame.line,
+            column: frame.column,
+            first_line: frame.first_line,
+            offset: frame.offset,
+            short_file: file.map(|file| &self.text(file.path)[file.short_from..]),
+        }
+    }
+
+    pub(crate) fn top(&self, stack: Option<StackId>) -> Option<FrameId> {
+        stack.map(|stack| self.stacks[stack].frame)
+    }
+
+    pub(crate) fn stack_location(&self, stack: Option<StackId>) -> Option<Location<'_>> {
+        self.top(stack).map(|frame| self.location(frame))
+    }
+
+    /// The frames of a stack, innermost first.
+    pub(crate) fn frames_of(&self, stack: Option<StackId>) -> impl Iterator<Item = FrameId> {
+        std::iter::successors(stack, |&stack| self.stacks[stack].parent)
+            .map(|stack| self.stacks[stack].frame)
+    }
+
+    pub(crate) fn push_frame(&mut self, parent: Option<StackId>, frame: FrameId) -> StackId {
+        self.stacks.intern(Stack { parent, frame })
+    }
+
+    /// Pushes a frame that is only a name.
+    pub(crate) fn push_name(&mut self, parent: Option<StackId>, name: Text) -> StackId {
+        let frame = self.frames.intern(Frame::named(name));
+        self.push_frame(parent, frame)
+    }
+
+    pub(super) fn index_places(&mut self) {
+        let untraced = self.texts.add("(no known caller)");
+        self.untraced = Some(self.push_name(None, untraced));
+        self.groups = self.group_frames();
+        self.shorten_user_files();
+    }
+
+    fn group_frames(&self) -> Table<FrameId, FrameGroups> {
+        let (mut lines, mut functions) = (FastMap::default(), FastMap::default());
+        let groups = self.frames.entries().map(|(id, frame)| {
+            let function =
+                *functions.entry((frame.name(), frame.file, frame.first_line)).or_insert(id);
+            let line = frame.line.map_or(id, |line| *lines.entry((function, line)).or_insert(id));
+            FrameGroups { line, function }
+        });
+        groups.collect()
+    }
+
+    fn shorten_user_files(&mut self) {
+        let is_separator = |character| matches!(character, '/' | '\\');
+        let in_folder =
+            |file: &File| !file.is_library && self.text(file.path).contains(is_separator);
+        let ids: Vec<FileId> = self.files.ids().filter(|&id| in_folder(&self.files[id])).collect();
+        let mut paths = ids.iter().map(|&id| self.text(self.files[id].path));
+        let Some(first) = paths.next() else { return };
+        let shared = paths.fold(first.len(), |shared, path| {
+            first.bytes().zip(path.bytes()).take(shared).take_while(|(a, b)| a == b).count()
+        });
+        let separators = first.match_indices(is_separator).map(|(at, _)| at + 1);
+        // A shared root alone is kept, so that an absolute path does not look relative.
+        let folder = separators.take_while(|&end| end <= shared).last().filter(|&end| end > 1);
+        for id in ids {
+            self.files[id].short_from = folder.unwrap_or(0);
+        }
+    }
+}

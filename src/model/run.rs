@@ -1,0 +1,108 @@
+//! A run: what one process logged, and what it left out.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::Unit;
+
+#[derive(Debug)]
+pub(crate) struct Run {
+    /// The log's name, as the user gave it.
+    pub(crate) name: String,
+    /// Where to look for source files that are not at their logged path.
+    pub(crate) folders: Vec<PathBuf>,
+    /// Uncompressed. Runs that share a file count it in the first.
+    pub(crate) bytes: u64,
+    /// The unit of its spans and slices, if it has any.
+    pub(crate) unit: Option<Unit>,
+    /// Present where the run has a clock.
+    pub(crate) duration: Option<u64>,
+    pub(crate) holds: Holds,
+    /// How many aborts the VM counted, where the log does not list them.
+    pub(crate) unlisted_aborts: Option<u64>,
+    /// What the log lacks and how to get it, a sentence each.
+    pub(crate) notes: Vec<String>,
+}
+
+impl Run {
+    pub(crate) fn new(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            folders: Vec::new(),
+            bytes: 0,
+            unit: None,
+            duration: None,
+            holds: Holds::default(),
+            unlisted_aborts: None,
+            notes: Vec::new(),
+        }
+    }
+}
+
+/// What a log would show if it had happened. Where a flag is off, none means unknown.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Holds {
+    /// The format describes compiled code at all, unlike a plain profile.
+    pub(crate) code: bool,
+    pub(crate) loops: bool,
+    pub(crate) entries: bool,
+    pub(crate) bridges: bool,
+    pub(crate) aborts: bool,
+    pub(crate) compile_time: bool,
+    pub(crate) gc_time: bool,
+}
+
+/// Something wrong with a log itself, as opposed to the program that wrote it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Problem {
+    /// The log.
+    pub file: String,
+    /// The line of the log, counted from 1.
+    pub line: u32,
+    /// What is wrong there.
+    pub message: String,
+}
+
+/// The problems of one log. Past a cap they are only counted, so that junk cannot fill memory.
+#[derive(Debug, Default)]
+pub(crate) struct Problems {
+    kept: Vec<(u32, String)>,
+    dropped: usize,
+}
+
+impl Problems {
+    const CAP: usize = 1000;
+
+    pub(crate) fn add(&mut self, line: u32, message: impl Into<String>) {
+        self.kept.push((line, message.into()));
+        if self.kept.len() >= 2 * Self::CAP {
+            self.trim();
+        }
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.dropped += other.dropped;
+        other.kept.into_iter().for_each(|(line, message)| self.add(line, message));
+    }
+
+    /// Keeps the earliest, so that the result does not depend on the order of discovery.
+    fn trim(&mut self) {
+        self.kept.sort();
+        self.dropped += self.kept.len().saturating_sub(Self::CAP);
+        self.kept.truncate(Self::CAP);
+    }
+
+    pub(crate) fn of_file(mut self, file: &str) -> impl Iterator<Item = Problem> {
+        self.trim();
+        if let (Some(&(line, _)), 1..) = (self.kept.last(), self.dropped) {
+            self.kept.push((line, format!("{} more problems follow", self.dropped)));
+        }
+        self.kept.into_iter().map(|(line, message)| Problem {
+            file: file.to_owned(),
+            line,
+            message,
+        })
+    }
+}

@@ -1,0 +1,178 @@
+//! The body of a `jit-log-opt-*` section: a header, inputs and ops.
+
+use nom::Parser;
+use nom::bytes::complete::{tag, tag_no_case, take_while1};
+use nom::character::complete::i64;
+use nom::combinator::opt;
+use nom::sequence::{preceded, terminated};
+
+use super::op::{MERGE_POINT, OpLine, op_line, variables};
+use super::scan::Body;
+use super::shape::Shapes;
+use super::{Anchor, AnchorKind, Header, Listing, Op};
+use crate::model::Problems;
+use crate::parse::tokens::{address, decimal, excerpt, split_last, text, whole};
+
+/// How many lines a location may span. File names can hold newlines.
+const MAX_JOINED_LINES: usize = 16;
+
+pub(super) struct ListingParser<'a> {
+    pub(super) shapes: &'a mut Shapes,
+    pub(super) problems: &'a mut Problems,
+    pub(super) keep_text: bool,
+}
+
+impl ListingParser<'_> {
+    /// A body with neither a header nor an op gives nothing.
+    pub(super) fn parse(&mut self, body: &Body) -> Option<Listing> {
+        let mut listing = Listing { line: body.opened_at, ..Listing::default() };
+        if body.is_bridge {
+            listing.header = Header::Bridge { guard: [None; 2] };
+        }
+        listing.ops.reserve(body.line_count());
+        let (mut has_header, mut stated) = (false, None);
+        let mut unread = Problems::default();
+        let mut lines = body.lines();
+        while let Some((number, line)) = lines.next() {
+            let line = line.trim_ascii_start();
+            if self.op(&mut listing, line, number) {
+                continue;
+            }
+            let is_start = listing.ops.is_empty() && !has_header;
+            let mut read = |line: &[u8]| match header(line).filter(|_| is_start) {
+                Some(found) => {
+                    (listing.header, stated, has_header) = (found.0, Some(found.1), true);
+                    true
+                }
+                None => self.op(&mut listing, line, number),
+            };
+            if read(line) || (may_continue(line) && read_joined(line, &mut lines, read)) {
+                continue;
+            }
+            match line {
+                [b'[', inputs @ .., b']'] if listing.ops.is_empty() => {
+                    listing.inputs = variables(inputs).collect()
+                }
+                [] | [b'#', ..] => {}
+                _ if line.ends_with(b"--end of the loop--") => {}
+                _ => unread.add(number, format!("not an op: {}", excerpt(line))),
+            }
+        }
+        let found = listing.ops.len() as u64;
+        // When the count holds, the other lines were the program's own output.
+        if stated != Some(found) {
+            self.problems.merge(unread);
+        }
+        if let Some(stated) = stated.filter(|&stated| stated != found) {
+            let message = format!("the trace's header says {stated} ops, but it lists {found}");
+            self.problems.add(body.opened_at, message);
+        }
+        listing.args.shrink_to_fit();
+        listing.anchors.shrink_to_fit();
+        listing.fail_args.shrink_to_fit();
+        (has_header || found > 0).then_some(listing)
+    }
+
+    fn op(&mut self, listing: &mut Listing, line: &[u8], number: u32) -> bool {
+        let args_before = listing.args.len();
+        match op_line(line, &mut listing.args) {
+            Some(op) => listing.push(&op, number, self.shapes, self.keep_text),
+            None => {
+                listing.args.truncate(args_before);
+                return false;
+            }
+        }
+        true
+    }
+}
+
+impl Listing {
+    /// Adds an op whose arguments are already in `args`.
+    pub(crate) fn push(&mut self, op: &OpLine, line: u32, shapes: &mut Shapes, keep_text: bool) {
+        if let Some(id) = op.id {
+            let kind = match op.shape.name {
+                b"label" => AnchorKind::Label,
+                b"jump" => AnchorKind::Jump,
+                _ => AnchorKind::Guard,
+            };
+            let fail_args = self.share_fail_args(op.fail_args);
+            self.anchors.push(Anchor { op: self.ops.len() as u32, kind, id, fail_args });
+        }
+        if keep_text {
+            if op.shape.name != MERGE_POINT.as_bytes() {
+                self.text.extend(
+                    op.own_text.iter().map(|&byte| if byte == b'\n' { b' ' } else { byte }),
+                );
+            }
+            self.text.push(b'\n');
+        }
+        self.ops.push(Op {
+            shape: shapes.intern(op.shape),
+            line,
+            offset: op.offset,
+            result: op.result,
+            args_end: self.args.len() as u32,
+        });
+    }
+
+    fn share_fail_args(&mut self, text: &[u8]) -> std::ops::Range<u32> {
+        if let Some(Anchor { fail_args: last, .. }) = self.anchors.last()
+            && self.fail_args[last.start as usize..last.end as usize] == *text
+        {
+            return last.clone();
+        }
+        let start = self.fail_args.len() as u32;
+        self.fail_args.extend_from_slice(text);
+        start..self.fail_args.len() as u32
+    }
+}
+
+/// Whether `line` starts a location and may stop before its end.
+pub(super) fn may_continue(line: &[u8]) -> bool {
+    (line.starts_with(MERGE_POINT.as_bytes()) && !line.ends_with(b"')"))
+        || (line.starts_with(b"# Loop ") && !line.ends_with(b" ops"))
+}
+
+/// Joins following lines to `first` until `read` takes the whole. Consumes them only then.
+fn read_joined<'a>(
+    first: &[u8],
+    lines: &mut (impl Iterator<Item = (u32, &'a [u8])> + Clone),
+    mut read: impl FnMut(&[u8]) -> bool,
+) -> bool {
+    let (mut joined, mut ahead) = (first.to_vec(), lines.clone());
+    for _ in 0..MAX_JOINED_LINES {
+        let Some((_, line)) =
+            ahead.next().filter(|(_, line)| op_line(line, &mut Vec::new()).is_none())
+        else {
+            break;
+        };
+        joined.push(b'\n');
+        joined.extend_from_slice(line);
+        if read(&joined) {
+            *lines = ahead;
+            return true;
+        }
+    }
+    false
+}
+
+/// The header and its op count. It is read from both ends, since a location can hold anything.
+fn header(line: &[u8]) -> Option<(Header, u64)> {
+    let (start, count) = split_last(line.strip_prefix(b"# ")?, " with ")?;
+    let count = whole(terminated(decimal, tag(" ops")), count)?;
+    let id = take_while1(|byte: u8| byte.is_ascii_alphanumeric());
+    if let Some(id) = whole(preceded(tag_no_case("bridge out of guard "), id), start) {
+        return Some((Header::Bridge { guard: [whole(decimal, id), whole(address, id)] }, count));
+    }
+    let (start, kind) = split_last(start, " : ").or_else(|| split_last(start, ": "))?;
+    let (location, number) =
+        preceded((tag::<_, _, ()>("Loop"), opt(tag(" "))), i64).parse_complete(start).ok()?;
+    let location = match location.trim_ascii() {
+        [b'(', location @ .., b')'] if !location.is_empty() => Some(text(location).into_owned()),
+        _ => None,
+    };
+    Some((
+        Header::Root { number: Some(number), is_entry: kind == b"entry bridge", location },
+        count,
+    ))
+}

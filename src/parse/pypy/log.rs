@@ -1,0 +1,272 @@
+//! What a PYPYLOG holds, before anything is joined.
+
+use std::ops::Range;
+
+use super::Shape;
+use crate::input::Origin;
+use crate::model::Problems;
+
+#[derive(Debug)]
+pub(crate) struct Log {
+    pub(crate) origin: Origin,
+    /// In the order in which they open.
+    pub(crate) sections: Vec<Section>,
+    /// One for each marker.
+    pub(crate) steps: Vec<Step>,
+    pub(crate) names: Vec<String>,
+    /// What sections say, by ascending section index.
+    pub(crate) contents: Vec<(u32, Content)>,
+    pub(crate) shapes: Vec<Shape>,
+    pub(crate) problems: Problems,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Section {
+    pub(crate) kind: SectionKind,
+    /// An index into [`Log::names`].
+    pub(crate) name: u32,
+    pub(crate) line: u32,
+    pub(crate) parent: Option<u32>,
+    /// Indexes into [`Log::steps`].
+    pub(crate) open: u32,
+    pub(crate) close: Option<u32>,
+}
+
+/// A marker's time, and the section that is innermost after it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Step {
+    pub(crate) ticks: u64,
+    pub(crate) inside: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SectionKind {
+    Tracing,
+    Optimize,
+    Backend,
+    Listing,
+    Address,
+    Rejection,
+    Inlining,
+    Invalidation,
+    CodeCollection,
+    Summary,
+    Counters,
+    /// Any other section that exists only to print.
+    Logging,
+    MinorGc,
+    MajorGc,
+    GcSetup,
+    /// A detail of the collection around it.
+    GcDetail,
+    /// The program's own, or unknown.
+    Other,
+}
+
+impl SectionKind {
+    pub(super) fn of(name: &str) -> Self {
+        match name {
+            "jit-tracing" => Self::Tracing,
+            "jit-optimize" => Self::Optimize,
+            "jit-backend" => Self::Backend,
+            "jit-log-opt-loop" | "jit-log-opt-bridge" => Self::Listing,
+            "jit-backend-addr" => Self::Address,
+            "jit-abort" => Self::Rejection,
+            "jit-disableinlining" => Self::Inlining,
+            "jit-invalidate-quasi-immutable" => Self::Invalidation,
+            "jit-mem-collect" => Self::CodeCollection,
+            "jit-summary" => Self::Summary,
+            "jit-backend-counts" => Self::Counters,
+            "jit-trace-done" | "jit-regalloc-stats" | "jit-tco" | "jit-intbounds-stats" => {
+                Self::Logging
+            }
+            "gc-minor" => Self::MinorGc,
+            "gc-collect-step" | "gc-collect" => Self::MajorGc,
+            "gc-set-nursery-size" | "gc-hardware" => Self::GcSetup,
+            "gc-minor-walkroots" | "gc-collect-done" => Self::GcDetail,
+            _ if ["jit-log-", "jit-backend-", "jit-abort-", "jit-mem-"]
+                .iter()
+                .any(|prefix| name.starts_with(prefix)) =>
+            {
+                Self::Logging
+            }
+            _ => Self::Other,
+        }
+    }
+
+    /// Whether anything reads the body. The others are skipped unread.
+    pub(super) fn has_content(self) -> bool {
+        !matches!(
+            self,
+            Self::Optimize | Self::Backend | Self::Logging | Self::GcSetup | Self::GcDetail
+        )
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Content {
+    Listing(Box<Listing>),
+    Attempt(Box<Attempt>),
+    Code(Box<Code>),
+    Summary(Box<Summary>),
+    Counters(Vec<(CounterKey, u64)>),
+    Invalidation {
+        field: Box<str>,
+        loops: u64,
+    },
+    /// The function that will no longer be inlined.
+    NotInlined(Box<str>),
+    /// The generation of compiled code; 2 when the JIT has just started.
+    Generation(u64),
+    /// What a collection says that it took.
+    Seconds(f64),
+    /// The first line of any other section.
+    Message(Box<str>),
+}
+
+/// The optimized ops of one trace.
+#[derive(Debug, Default)]
+pub(crate) struct Listing {
+    pub(crate) header: Header,
+    pub(crate) line: u32,
+    pub(crate) inputs: Vec<Variable>,
+    pub(crate) ops: Vec<Op>,
+    /// The arguments of all ops, end to end.
+    pub(crate) args: Vec<Variable>,
+    /// The guards, labels and jumps among the ops.
+    pub(crate) anchors: Vec<Anchor>,
+    /// Fail arguments as text. Few guards have a bridge, so few are ever split.
+    pub(crate) fail_args: Vec<u8>,
+    /// On request, each op up to its descr, a line each.
+    pub(crate) text: Vec<u8>,
+}
+
+impl Listing {
+    pub(crate) fn args(&self, op: usize) -> &[Variable] {
+        let start = op.checked_sub(1).map_or(0, |before| self.ops[before].args_end);
+        &self.args[start as usize..self.ops[op].args_end as usize]
+    }
+
+    /// The values that a guard hands to its bridge, in the order of the bridge's inputs.
+    pub(crate) fn bridge_inputs(&self, guard: &Anchor) -> impl Iterator<Item = Variable> {
+        let text = &self.fail_args[guard.fail_args.start as usize..guard.fail_args.end as usize];
+        super::op::variables(text)
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Header {
+    Root {
+        number: Option<i64>,
+        is_entry: bool,
+        location: Option<String>,
+    },
+    /// Old logs print the id in decimal or in bare hex, so it can have two readings.
+    Bridge {
+        guard: [Option<u64>; 2],
+    },
+}
+
+impl Default for Header {
+    fn default() -> Self {
+        Self::Root { number: None, is_entry: false, location: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Op {
+    /// An index into [`Log::shapes`].
+    pub(crate) shape: u32,
+    pub(crate) line: u32,
+    /// Where its machine code starts, or [`Op::NO_OFFSET`]. For a merge point, its inlining depth.
+    pub(crate) offset: u32,
+    pub(crate) result: Variable,
+    pub(crate) args_end: u32,
+}
+
+impl Op {
+    pub(crate) const NO_OFFSET: u32 = u32::MAX;
+}
+
+/// A variable's number and type, packed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Variable(pub(crate) u32);
+
+impl Variable {
+    /// A constant, or the result of an op that has none.
+    pub(crate) const NONE: Self = Self(u32::MAX);
+}
+
+/// An op that other traces can refer to, or that refers to another trace.
+#[derive(Clone, Debug)]
+pub(crate) struct Anchor {
+    pub(crate) op: u32,
+    pub(crate) kind: AnchorKind,
+    pub(crate) id: u64,
+    /// Neighbouring guards with the same fail arguments share one range.
+    pub(crate) fail_args: Range<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AnchorKind {
+    Guard,
+    Label,
+    Jump,
+}
+
+/// The body of one `jit-tracing` section.
+#[derive(Debug, Default)]
+pub(crate) struct Attempt {
+    /// The backend's name, in the attempt that started the JIT.
+    pub(crate) backend: Option<String>,
+    pub(crate) compiled: bool,
+    pub(crate) aborts: Vec<AbortLine>,
+    /// The first few lines that may be locations. Some may be the program's own output.
+    pub(crate) first: Vec<String>,
+    pub(crate) recorded: Vec<Recorded>,
+    /// Locations with a comma, which merge points print as a dot.
+    pub(crate) spellings: Vec<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct AbortLine {
+    pub(crate) line: u32,
+    pub(crate) reason: String,
+    /// The last few lines that may be locations, latest first.
+    pub(crate) last: Vec<String>,
+}
+
+/// A `jit_debug:` line, printed while tracing.
+#[derive(Debug)]
+pub(crate) struct Recorded {
+    pub(crate) line: u32,
+    pub(crate) message: String,
+    pub(crate) args: String,
+    pub(crate) location: Option<String>,
+}
+
+/// Where a trace's machine code lies.
+#[derive(Debug)]
+pub(crate) struct Code {
+    pub(crate) range: Range<u64>,
+    /// The addresses that op offsets may count from, likeliest first.
+    pub(crate) bases: Vec<u64>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Summary {
+    pub(crate) total_seconds: Option<f64>,
+    /// How often the backend ran, and for how many seconds.
+    pub(crate) backend: Option<(u64, f64)>,
+    pub(crate) aborts: Option<u64>,
+    pub(crate) forced_frames: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum CounterKey {
+    Entry(i64),
+    Label(u64),
+    Bridge(u64),
+    /// Old logs number their traces in compile order.
+    Position(u64),
+}

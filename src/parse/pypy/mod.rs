@@ -1,0 +1,133 @@
+//! PYPYLOG, the text log of every VM built with RPython.
+//!
+//! Threads take turns at the scanner. Each leaves with a batch of section bodies, and parses them
+//! while the next one scans.
+
+mod listing;
+mod log;
+mod marker;
+mod messages;
+mod op;
+mod scan;
+mod shape;
+
+pub(crate) use log::*;
+pub(crate) use op::{DEBUG, MERGE_POINT};
+use rayon::prelude::*;
+pub(crate) use shape::Shape;
+
+use self::listing::ListingParser;
+use self::scan::{Body, Scanner};
+use self::shape::Shapes;
+use super::Settings;
+use super::tokens::text;
+use crate::Result;
+use crate::input::{Blocks, Stream};
+use crate::model::Problems;
+
+pub(super) fn recognises(head: &[u8]) -> bool {
+    let mut opened = Vec::new();
+    marker::markers(head).take(1000).any(|marker| {
+        let closes_own = !marker.opens && opened.contains(&marker.name);
+        opened.extend(marker.opens.then_some(marker.name));
+        closes_own || marker.name.starts_with(b"jit-") || marker.name.starts_with(b"gc-")
+    })
+}
+
+pub(super) fn parse(stream: Stream, settings: Settings) -> Result<Log> {
+    let mut blocks = Blocks::new(stream, settings.block_size);
+    let mut scanner = Scanner::new(blocks.name());
+    let mut failure = None;
+    let batches = std::iter::from_fn(|| {
+        next_batch(&mut blocks, &mut scanner, settings.block_size).unwrap_or_else(|error| {
+            failure = Some(error);
+            None
+        })
+    });
+    let workers: Vec<Worker> = batches
+        .fuse()
+        .par_bridge()
+        .fold(Worker::default, |worker, batch| worker.parse(&batch, settings.keep_op_text))
+        .collect();
+    if let Some(error) = failure {
+        return Err(error);
+    }
+    let mut problems = scanner.problems;
+    let (contents, shapes) = merge(workers, &mut problems);
+    Ok(Log {
+        origin: blocks.finish(scanner.line, &mut problems),
+        sections: scanner.sections,
+        steps: scanner.steps,
+        names: scanner.names.keys().map(|name| text(name).into_owned()).collect(),
+        contents,
+        shapes,
+        problems,
+    })
+}
+
+fn next_batch(
+    blocks: &mut Blocks,
+    scanner: &mut Scanner,
+    size: usize,
+) -> Result<Option<Vec<Body>>> {
+    while scanner.ready.is_empty() || scanner.ready_bytes < size {
+        let Some(block) = blocks.next(scanner.line)? else {
+            scanner.end();
+            break;
+        };
+        scanner.scan(block)?;
+    }
+    scanner.ready_bytes = 0;
+    Ok(Some(std::mem::take(&mut scanner.ready)).filter(|batch| !batch.is_empty()))
+}
+
+#[derive(Default)]
+struct Worker {
+    shapes: Shapes,
+    contents: Vec<(u32, Content)>,
+    problems: Problems,
+}
+
+impl Worker {
+    fn parse(mut self, batch: &[Body], keep_text: bool) -> Self {
+        for body in batch {
+            let content = if body.kind == SectionKind::Listing {
+                let mut parser = ListingParser {
+                    shapes: &mut self.shapes,
+                    problems: &mut self.problems,
+                    keep_text,
+                };
+                parser.parse(body).map(|listing| Content::Listing(Box::new(listing)))
+            } else {
+                messages::content(body, &mut self.problems)
+            };
+            self.contents.extend(content.map(|content| (body.section, content)));
+        }
+        self
+    }
+}
+
+/// Numbers the shapes in log order, so that nothing depends on which thread parsed what.
+fn merge(workers: Vec<Worker>, problems: &mut Problems) -> (Vec<(u32, Content)>, Vec<Shape>) {
+    let (mut contents, mut tables) = (Vec::new(), Vec::new());
+    for (index, worker) in workers.into_iter().enumerate() {
+        contents.extend(
+            worker.contents.into_iter().map(|(section, content)| (section, content, index)),
+        );
+        tables.push((vec![None; worker.shapes.len()], worker.shapes));
+        problems.merge(worker.problems);
+    }
+    contents.sort_by_key(|&(section, ..)| section);
+    let mut merged = Shapes::default();
+    let contents = contents.into_iter().map(|(section, mut content, worker)| {
+        if let Content::Listing(listing) = &mut content {
+            let (renumbered, shapes) = &mut tables[worker];
+            for op in &mut listing.ops {
+                op.shape = *renumbered[op.shape as usize]
+                    .get_or_insert_with(|| merged.intern(shapes.get(op.shape)));
+            }
+        }
+        (section, content)
+    });
+    (contents.collect(), merged.into_text())
+}

@@ -1,0 +1,209 @@
+//! The one pass over the bytes: keeps the stack of open sections, and sets aside the bodies
+//! that have something to say.
+
+use memchr::{memchr_iter, memrchr};
+
+use super::listing::may_continue;
+use super::marker::{Marker, markers};
+use super::{Section, SectionKind, Step};
+use crate::Result;
+use crate::input::{limits, lines};
+use crate::model::{FastMap, Problems};
+use crate::parse::tokens::text;
+
+/// The text of one section, without the sections inside it.
+pub(super) struct Body {
+    pub(super) section: u32,
+    pub(super) kind: SectionKind,
+    pub(super) is_bridge: bool,
+    pub(super) opened_at: u32,
+    text: Vec<u8>,
+    /// Where the text resumes after an inner section: the line within the text, and in the log.
+    resumptions: Vec<(u32, u32)>,
+    line_count: u32,
+}
+
+impl Body {
+    pub(super) fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    pub(super) fn line_count(&self) -> usize {
+        self.line_count as usize
+    }
+
+    /// Each line with its number in the log.
+    pub(super) fn lines(&self) -> impl Iterator<Item = (u32, &[u8])> + Clone {
+        let (mut resumptions, mut number) = (self.resumptions.as_slice(), 0);
+        lines(&self.text).zip(0..).map(move |(line, index)| {
+            number += 1;
+            while let [(at, resumed), rest @ ..] = resumptions
+                && *at == index
+            {
+                (number, resumptions) = (*resumed, rest);
+            }
+            (number, line)
+        })
+    }
+
+    /// Leaves out a last line that was cut, where half a number would read as a smaller one.
+    pub(super) fn complete_lines(&self) -> impl Iterator<Item = (u32, &[u8])> {
+        self.lines().take(self.line_count())
+    }
+
+    fn append(&mut self, text: &[u8], first_line: u32, newlines: u32) {
+        let expected = self.resumptions.last().map(|(at, resumed)| resumed + self.line_count - at);
+        if expected != Some(first_line) {
+            self.resumptions.push((self.line_count, first_line));
+        }
+        self.text.extend_from_slice(text);
+        self.line_count += newlines;
+    }
+
+    fn ends_inside_location(&self, pending: &[u8]) -> bool {
+        let text = if pending.is_empty() { &self.text } else { pending }.trim_ascii_end();
+        let last_line = &text[memrchr(b'\n', text).map_or(0, |newline| newline + 1)..];
+        self.kind == SectionKind::Listing && may_continue(last_line)
+    }
+}
+
+struct Open {
+    section: u32,
+    name: u32,
+    body: Option<Body>,
+}
+
+#[derive(Default)]
+pub(super) struct Scanner {
+    log_name: String,
+    pub(super) sections: Vec<Section>,
+    pub(super) steps: Vec<Step>,
+    pub(super) names: FastMap<Box<[u8]>, SectionKind>,
+    pub(super) problems: Problems,
+    /// The number of the next line.
+    pub(super) line: u32,
+    open: Vec<Open>,
+    open_bytes: usize,
+    pub(super) ready: Vec<Body>,
+    pub(super) ready_bytes: usize,
+}
+
+impl Scanner {
+    pub(super) fn new(log_name: &str) -> Self {
+        Self { log_name: log_name.to_owned(), line: 1, ..Self::default() }
+    }
+
+    pub(super) fn scan(&mut self, block: &[u8]) -> Result<()> {
+        let mut done = 0;
+        for marker in markers(block) {
+            let pending = &block[done..marker.bytes.start];
+            if self.is_forged(&marker, pending) {
+                continue;
+            }
+            self.body_text(pending)?;
+            if marker.opens {
+                self.open(&marker)?
+            } else {
+                self.close(&marker)
+            }
+            self.line += 1;
+            done = marker.bytes.end;
+        }
+        self.body_text(&block[done..])
+    }
+
+    /// A file name with a newline can hold a marker line. Its time gives it away.
+    fn is_forged(&self, marker: &Marker, pending: &[u8]) -> bool {
+        let Some(top) = self.open.last() else { return false };
+        let opened = self.steps[self.sections[top.section as usize].open as usize].ticks;
+        let in_location =
+            || top.body.as_ref().is_some_and(|body| body.ends_inside_location(pending));
+        // Clocks of different threads disagree, but never by this many digits.
+        let closes_long_before = !marker.opens && marker.ticks < opened >> 16;
+        marker.ticks < opened && (closes_long_before || in_location())
+    }
+
+    fn body_text(&mut self, text: &[u8]) -> Result<()> {
+        if text.is_empty() {
+            return Ok(());
+        }
+        let newlines = memchr_iter(b'\n', text).count() as u32;
+        if let Some(Open { body: Some(body), .. }) = self.open.last_mut()
+            // Only the first line of a program's own section is used.
+            && (body.kind != SectionKind::Other || body.text.is_empty())
+        {
+            self.open_bytes += text.len();
+            limits::OPEN_TEXT.check(self.open_bytes, &self.log_name, self.line)?;
+            body.append(text, self.line, newlines);
+        }
+        self.line += newlines;
+        Ok(())
+    }
+
+    fn open(&mut self, marker: &Marker) -> Result<()> {
+        limits::OPEN_SECTIONS.check(self.open.len() + 1, &self.log_name, self.line)?;
+        let name = self.names.get_index_of(marker.name).unwrap_or_else(|| {
+            self.names.insert_full(marker.name.into(), SectionKind::of(&text(marker.name))).0
+        });
+        let (kind, name, section) = (self.names[name], name as u32, self.sections.len() as u32);
+        let parent = self.open.last().map(|open| open.section);
+        let open = self.steps.len() as u32;
+        self.sections.push(Section { kind, name, line: self.line, parent, open, close: None });
+        let body = kind.has_content().then(|| Body {
+            section,
+            kind,
+            is_bridge: marker.name.ends_with(b"-bridge"),
+            opened_at: self.line,
+            text: Vec::new(),
+            resumptions: Vec::new(),
+            line_count: 0,
+        });
+        self.open.push(Open { section, name, body });
+        self.steps.push(Step { ticks: marker.ticks, inside: Some(section) });
+        Ok(())
+    }
+
+    /// Closes the innermost section of that name: with threads, sections are not always a tree.
+    fn close(&mut self, marker: &Marker) {
+        let name = self.names.get_index_of(marker.name).map(|name| name as u32);
+        let position = self.open.iter().rposition(|open| Some(open.name) == name).or_else(|| {
+            // A program may close its own section under another name.
+            let top = self.open.last()?;
+            let kinds = [self.names[top.name as usize], SectionKind::of(&text(marker.name))];
+            (kinds == [SectionKind::Other; 2]).then(|| self.open.len() - 1)
+        });
+        match position {
+            Some(position) => {
+                let closed = self.open.remove(position);
+                self.sections[closed.section as usize].close = Some(self.steps.len() as u32);
+                self.set_aside(closed);
+            }
+            None => self
+                .problems
+                .add(self.line, format!("`{}` closes, but is not open", text(marker.name))),
+        }
+        self.steps
+            .push(Step { ticks: marker.ticks, inside: self.open.last().map(|open| open.section) });
+    }
+
+    fn set_aside(&mut self, open: Open) {
+        if let Some(body) = open.body.filter(|body| !body.text.is_empty()) {
+            self.open_bytes -= body.text.len();
+            self.ready_bytes += body.text.len();
+            self.ready.push(body);
+        }
+    }
+
+    /// Keeps what the sections that are still open hold.
+    pub(super) fn end(&mut self) {
+        for open in std::mem::take(&mut self.open) {
+            let name = self.names.get_index(open.name as usize).map(|(name, _)| text(name));
+            let message = format!(
+                "`{}` never closes, so its time is unknown: the log is cut, or the program left by a stack switch",
+                name.unwrap_or_default()
+            );
+            self.problems.add(self.sections[open.section as usize].line, message);
+            self.set_aside(open);
+        }
+    }
+}

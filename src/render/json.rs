@@ -1,0 +1,63 @@
+//! One JSON object: `rows`, whatever the command adds, `problems` and `notes`.
+//!
+//! `docs/output.md` lists the fields. Bytes of a log that are not UTF-8 appear as U+FFFD.
+
+use std::cell::RefCell;
+use std::io::{self, Write};
+
+use serde::{Serialize, Serializer};
+use serde_json::ser::Formatter;
+
+use super::escape::is_unsafe;
+use crate::Problem;
+
+#[derive(Serialize)]
+struct Document<'a, R, B> {
+    rows: R,
+    #[serde(flatten)]
+    beside: B,
+    problems: &'a [Problem],
+    notes: &'a [String],
+}
+
+/// Rows that are written as they are built.
+struct Streamed<I>(RefCell<I>);
+
+impl<I: Iterator<Item: Serialize>> Serialize for Streamed<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(&mut *self.0.borrow_mut())
+    }
+}
+
+/// Also escapes the control characters that JSON allows, since it is often read in a terminal.
+struct TerminalSafe;
+
+impl Formatter for TerminalSafe {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
+        if fragment.bytes().all(|byte| byte < 0x7f) {
+            return out.write_all(fragment.as_bytes());
+        }
+        fragment.chars().try_for_each(|character| match is_unsafe(character) {
+            true => write!(out, "\\u{:04x}", u32::from(character)),
+            false => write!(out, "{character}"),
+        })
+    }
+}
+
+/// Writes `rows`, the fields of `beside` (or `()`), `problems` and `notes` as one object.
+pub fn json(
+    mut out: impl Write,
+    rows: impl IntoIterator<Item: Serialize>,
+    beside: impl Serialize,
+    problems: &[Problem],
+    notes: &[String],
+) -> io::Result<()> {
+    let document =
+        Document { rows: Streamed(RefCell::new(rows.into_iter())), beside, problems, notes };
+    document.serialize(&mut serde_json::Serializer::with_formatter(&mut out, TerminalSafe))?;
+    writeln!(out)
+}

@@ -1,0 +1,142 @@
+//! Source lines under their functions, laid out like a compiler's diagnostics.
+
+use indexmap::IndexMap;
+
+use super::numbers::{count, executions, percent, plural, time, work};
+use super::screen::{BOLD, DIM, HOT, PLACE, PLAIN, Screen, WARM, cut_place};
+use crate::{Activity, LineRow};
+
+fn activities(verb: &str, activities: &[Activity]) -> Option<String> {
+    const SHOWN: usize = 3;
+    let named = activities.iter().take(SHOWN).map(|it| match it.executions {
+        Some(executions) => format!("{} ×{}", it.label, count(executions)),
+        None => it.label.to_owned(),
+    });
+    let more = (activities.len() > SHOWN).then(|| format!("{} more", activities.len() - SHOWN));
+    named
+        .chain(more)
+        .reduce(|all, next| format!("{all}, {next}"))
+        .map(|all| format!("{verb} {all}"))
+}
+
+fn remarks(row: &LineRow) -> Vec<String> {
+    let taken = row
+        .failures
+        .map(|failures| format!(" taken {} times", count(failures)))
+        .unwrap_or_default();
+    let bridges =
+        (row.bridges > 0).then(|| format!("{}{taken}", plural(Some(row.bridges), "bridge")));
+    let named = [
+        ("aborts:", &row.aborts),
+        ("calls", &row.calls),
+        ("allocates", &row.allocations),
+        ("debug", &row.debug),
+    ];
+    bridges
+        .into_iter()
+        .chain(named.iter().filter_map(|(verb, list)| activities(verb, list)))
+        .collect()
+}
+
+impl Screen {
+    /// Writes the first `limit` functions, hottest first, each with its lines in order.
+    pub fn annotate(&mut self, rows: &[LineRow], limit: usize) {
+        let mut functions: IndexMap<_, Vec<&LineRow>> = IndexMap::new();
+        for row in rows {
+            let place = row.location;
+            functions
+                .entry((place.function.unwrap_or(place.text), place.file, place.first_line))
+                .or_default()
+                .push(row);
+        }
+        let heat = |lines: &[&LineRow]| {
+            let sum = |part: fn(&LineRow) -> Option<u64>| {
+                lines.iter().filter_map(|row| part(row)).fold(0, u64::saturating_add)
+            };
+            std::cmp::Reverse((sum(|row| row.measures.samples), sum(|row| row.measures.work)))
+        };
+        functions.sort_by_cached_key(|_, lines| heat(lines));
+        for ((name, ..), lines) in functions.iter_mut().take(limit) {
+            lines.sort_by_key(|row| row.location.line);
+            self.function(name, lines);
+        }
+        if functions.len() > limit {
+            self.gap();
+            self.more(functions.len() - limit);
+        }
+    }
+
+    fn function(&mut self, name: &str, lines: &[&LineRow]) {
+        let share = lines.iter().filter_map(|row| row.work_share).reduce(|a, b| a + b);
+        self.heading(
+            name,
+            &share.map(|share| format!("{} of all work", percent(share))).unwrap_or_default(),
+        );
+        let place = lines[0].location;
+        let has_time = lines.iter().any(|row| row.measures.samples.is_some());
+        let number = |row: &LineRow| row.location.line.or(row.location.first_line);
+        let digits =
+            lines.iter().filter_map(|row| number(row)).max().unwrap_or(0).to_string().len().max(2);
+        if let Some(file) = place.short_file {
+            let first =
+                place.first_line.or(place.line).map(|line| format!(":{line}")).unwrap_or_default();
+            let whole = if place.line.is_none() {
+                "  (the log has no lines, so this is the whole function)"
+            } else {
+                ""
+            };
+            let arrow = format!("{:digits$}--> ", "");
+            self.line(&[
+                (DIM, &arrow),
+                (PLACE, &cut_place(&format!("{file}{first}"), self.width - 8)),
+                (DIM, whole),
+            ]);
+        }
+        let figures = |line: &str, [executions, work, guards, time]: [&str; 4]| {
+            let time = if has_time { format!(" {time:>9}") } else { String::new() };
+            format!("{line:>digits$} | {executions:>10} {work:>7} {guards:>6}{time} | ")
+        };
+        self.line(&[(DIM, &figures("", ["executions", "work", "guards", "CPU"]))]);
+        let shown: Vec<&str> = lines.iter().filter_map(|row| row.source).collect();
+        let indent =
+            shown.iter().map(|text| text.len() - text.trim_ascii_start().len()).min().unwrap_or(0);
+        let mut previous = None;
+        for row in lines {
+            if previous
+                .zip(number(row))
+                .is_some_and(|(before, line): (u32, u32)| line > before.saturating_add(1))
+            {
+                self.line(&[(DIM, "...")]);
+            }
+            previous = number(row);
+            let cells = [
+                executions(&row.measures),
+                work(&row.measures),
+                Some(row.guards.to_string()),
+                time(&row.measures),
+            ];
+            let cells = cells.each_ref().map(|cell| cell.as_deref().unwrap_or("?"));
+            let style = match row.work_share {
+                Some(0.1..) => HOT,
+                Some(0.01..) => BOLD,
+                _ => PLAIN,
+            };
+            let text = row.source.map_or("", |text| &text[indent..]);
+            self.line(&[
+                (
+                    style,
+                    &figures(&previous.map(|line| line.to_string()).unwrap_or_default(), cells),
+                ),
+                (PLAIN, text),
+            ]);
+            let margin = format!(
+                "{}{}^ ",
+                figures("", [""; 4]),
+                &text[..text.len() - text.trim_ascii_start().len()]
+            );
+            for remark in remarks(row) {
+                self.line(&[(DIM, &margin), (WARM, &remark)]);
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Events, grouped or one by one.
+
+use super::grid::{Grid, first};
+use super::numbers::{count, executions, grouped, seconds, time, work};
+use super::screen::Screen;
+use crate::{Category, DecisionCounts, EventRow, ListedEvent};
+
+fn outcomes(counts: DecisionCounts) -> String {
+    let parts = [(counts.kept, "kept"), (counts.bridged, "bridged"), (counts.removed, "removed")];
+    let parts =
+        parts.iter().filter(|(count, _)| *count > 0).map(|(count, name)| format!("{count} {name}"));
+    parts.collect::<Vec<_>>().join(", ")
+}
+
+fn with_keys<'r, 'a>(grid: Grid<'r, &'r EventRow<'a>>) -> Grid<'r, &'r EventRow<'a>> {
+    grid.text("category", |row| row.category.map(Category::name))
+        .text("label", |row| row.label)
+        .text("argument", |row| {
+            Some(format!("{} {}", row.arg_kind.unwrap_or(""), row.arg??).trim_start().to_owned())
+        })
+        .text("loop", |row| row.loop_id)
+        .place("where", |row| row.location?)
+        .remark("decisions", |row| row.decisions.map(outcomes))
+}
+
+impl Screen {
+    /// Writes the first `limit` groups of ops, and apart from them the first `limit` timed groups.
+    pub fn events(&mut self, rows: &[EventRow], limit: usize) {
+        let (listed, timed): (Vec<&EventRow>, Vec<&EventRow>) = rows
+            .iter()
+            .partition(|row| row.measures.sites.is_some() || row.measures.recorded.is_some());
+        let (listed, more) = first(&listed, limit);
+        let blank = || Some(String::new());
+        let is_all_debug = listed.iter().all(|row| row.category == Some(Category::Debug));
+        let grid = Grid::new(listed)
+            .number("executions", |row| executions(&row.measures).or_else(|| Some("?".to_owned())))
+            .number("work", |row| work(&row.measures).filter(|_| !is_all_debug))
+            .number("sites", |row| Some(grouped(row.measures.sites.unwrap_or(0))))
+            .number("time", |row| time(&row.measures).filter(|_| !is_all_debug).or_else(blank))
+            .number("traced", |row| {
+                row.measures.recorded.map(grouped).filter(|_| is_all_debug).or_else(blank)
+            })
+            .number("decision work", |row| row.decision_work.map(count).or_else(blank))
+            .number("decision time", |row| row.decision_seconds.map(seconds).or_else(blank));
+        with_keys(grid).write(self, "");
+        self.more(more);
+        let (timed, more) = first(&timed, limit);
+        if !timed.is_empty() {
+            self.gap();
+        }
+        let grid = Grid::new(timed)
+            .number("self", |row| time(&row.measures))
+            .number("total", |row| row.total_seconds.map(seconds))
+            .number("count", |row| row.measures.occurrences.map(grouped).or_else(blank));
+        with_keys(grid).write(self, "");
+        self.more(more);
+    }
+
+    /// Writes single events, and says that `more` were left out.
+    pub fn list(&mut self, rows: &[ListedEvent], more: usize) {
+        let decision = |row: &ListedEvent| {
+            let stop =
+                row.stopped_at.filter(|_| row.stopped_at != row.started_at).zip(row.started_at);
+            let abort = stop.map(|(stop, start)| {
+                if row.location == Some(start) {
+                    format!("stopped at {stop}")
+                } else {
+                    format!("began at {start}")
+                }
+            });
+            abort.or(row.decision.map(|it| match (it.label, it.line) {
+                (Some(label), Some(line)) => {
+                    format!("{}: {label} at log line {line}", it.outcome.name())
+                }
+                _ => it.outcome.name().to_owned(),
+            }))
+        };
+        let count = |row: &ListedEvent| match row.measures {
+            measures if measures.sites.is_some() => executions(&measures),
+            measures => Some(if measures.recorded.is_some() { "traced" } else { "" }.to_owned()),
+        };
+        Grid::new(rows)
+            .number("log line", |row| Some(row.line.to_string()))
+            .number("executions", count)
+            .number("time", |row| Some(time(&row.measures).unwrap_or_default()))
+            .text("loop", |row| row.loop_id)
+            .text("category", |row| Some(row.category.name()))
+            .text("label", |row| Some(row.label))
+            .place("where", |row| row.location)
+            .text("arguments", |row| Some(row.args.join(", ")))
+            .text("decision", decision)
+            .write(self, "");
+        self.more(more);
+    }
+}

@@ -1,0 +1,178 @@
+//! Tables that fit the screen: numbers keep their width, and text gives way.
+
+use anstyle::Style;
+use unicode_width::UnicodeWidthStr;
+
+use super::screen::{DIM, PLACE, PLAIN, Screen, cut_end, cut_place};
+use crate::Location;
+use crate::render::printable;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Number,
+    Text,
+    Place,
+    /// Text that may be left out on a narrow screen.
+    Remark,
+}
+
+struct Column {
+    title: String,
+    kind: Kind,
+    cells: Vec<String>,
+    width: usize,
+}
+
+/// A table of `rows`, built a column at a time. A column with no known value is left out, and an
+/// unknown number among known ones is `?`.
+pub(super) struct Grid<'r, R> {
+    rows: &'r [R],
+    columns: Vec<Column>,
+}
+
+const GAP: &str = "  ";
+const NARROWEST_TEXT: usize = 16;
+
+impl<'r, R> Grid<'r, R> {
+    pub(super) fn new(rows: &'r [R]) -> Self {
+        Self { rows, columns: Vec::new() }
+    }
+
+    fn column<S: AsRef<str>>(
+        mut self,
+        title: &str,
+        kind: Kind,
+        cell: impl Fn(&'r R) -> Option<S>,
+    ) -> Self {
+        let cells: Vec<Option<S>> = self.rows.iter().map(cell).collect();
+        if cells.iter().flatten().any(|cell| !cell.as_ref().is_empty()) {
+            let unknown = if kind == Kind::Number { "?" } else { "" };
+            let cells: Vec<String> = cells
+                .iter()
+                .map(|cell| printable(cell.as_ref().map_or(unknown, S::as_ref)).into())
+                .collect();
+            let width = cells.iter().map(|cell| cell.width()).fold(title.width(), usize::max);
+            self.columns.push(Column { title: title.to_owned(), kind, cells, width });
+        }
+        self
+    }
+
+    pub(super) fn number<S: AsRef<str>>(
+        self,
+        title: &str,
+        cell: impl Fn(&'r R) -> Option<S>,
+    ) -> Self {
+        self.column(title, Kind::Number, cell)
+    }
+
+    pub(super) fn text<S: AsRef<str>>(
+        self,
+        title: &str,
+        cell: impl Fn(&'r R) -> Option<S>,
+    ) -> Self {
+        self.column(title, Kind::Text, cell)
+    }
+
+    pub(super) fn remark<S: AsRef<str>>(
+        self,
+        title: &str,
+        cell: impl Fn(&'r R) -> Option<S>,
+    ) -> Self {
+        self.column(title, Kind::Remark, cell)
+    }
+
+    pub(super) fn place<'a>(
+        self,
+        title: &str,
+        cell: impl Fn(&'r R) -> Option<Location<'a>>,
+    ) -> Self {
+        self.column(title, Kind::Place, |row| cell(row).map(|location| location.to_string()))
+    }
+
+    fn fit(&mut self, width: usize) {
+        let total = |columns: &[Column]| {
+            columns
+                .iter()
+                .map(|column| column.width + GAP.len())
+                .sum::<usize>()
+                .saturating_sub(GAP.len())
+        };
+        for column in &mut self.columns {
+            column.width = column.width.min(width);
+        }
+        while total(&self.columns) > width {
+            // A remark gives way at half the width of other text.
+            let slack = |column: &&mut Column| {
+                column.width * if column.kind == Kind::Remark { 2 } else { 1 }
+            };
+            let flexible = self
+                .columns
+                .iter_mut()
+                .filter(|column| column.kind != Kind::Number && column.width > NARROWEST_TEXT);
+            if let Some(widest) = flexible.max_by_key(slack) {
+                widest.width -= 1;
+                continue;
+            }
+            let last = |kind| {
+                self.columns
+                    .iter()
+                    .rposition(|column| column.kind == kind)
+                    .filter(|&index| index > 1)
+            };
+            let Some(dropped) = last(Kind::Remark).or(last(Kind::Number)) else { break };
+            self.columns.remove(dropped);
+        }
+    }
+
+    pub(super) fn write(self, screen: &mut Screen, indent: &str) {
+        self.write_with(screen, indent, |_, _| {});
+    }
+
+    /// Calls `below` after each row, for lines that belong to it.
+    pub(super) fn write_with(
+        mut self,
+        screen: &mut Screen,
+        indent: &str,
+        mut below: impl FnMut(&mut Screen, &R),
+    ) {
+        self.fit(screen.width.saturating_sub(indent.len()));
+        let line = |screen: &mut Screen, row: Option<usize>| {
+            let cells = self.columns.iter().map(|column| {
+                let text = row.map_or(&column.title, |row| &column.cells[row]);
+                let text = if column.kind == Kind::Place {
+                    cut_place(text, column.width)
+                } else {
+                    cut_end(text, column.width)
+                };
+                let padding = " ".repeat(column.width.saturating_sub(text.width()));
+                match column.kind {
+                    Kind::Number => (PLAIN, padding + &text),
+                    Kind::Text => (PLAIN, text + &padding),
+                    Kind::Place => (PLACE, text + &padding),
+                    Kind::Remark => (DIM, text + &padding),
+                }
+            });
+            let cells: Vec<(Style, String)> = cells.collect();
+            let parts = cells.iter().enumerate().flat_map(|(index, (style, text))| {
+                [
+                    (PLAIN, if index == 0 { indent } else { GAP }),
+                    (if row.is_some() { *style } else { DIM }, text.as_str()),
+                ]
+            });
+            screen.line(&parts.collect::<Vec<_>>());
+        };
+        if self.columns.iter().any(|column| !column.title.is_empty()) {
+            line(screen, None);
+        }
+        for (index, row) in self.rows.iter().enumerate() {
+            line(screen, Some(index));
+            below(screen, row);
+        }
+    }
+}
+
+/// The first `limit` rows, and how many that leaves out.
+pub(super) fn first<R>(rows: &[R], limit: usize) -> (&[R], usize) {
+    let (shown, rest) = rows.split_at(limit.min(rows.len()));
+    (shown, rest.len())
+}

@@ -1,0 +1,64 @@
+//! The table of loops.
+
+use super::grid::{Grid, first};
+use super::numbers::{amount, count, grouped, percent, seconds};
+use super::screen::Screen;
+use crate::{Category, LoopKind, LoopRow, Unit};
+
+pub(super) fn compile_time(row: &LoopRow) -> Option<String> {
+    row.compile_seconds
+        .map(seconds)
+        .or(row.compile_ticks.map(|ticks| amount(ticks as f64, Unit::Ticks)))
+}
+
+fn bounded(row: &LoopRow, text: String) -> String {
+    if row.lower_bound { format!("≥{text}") } else { text }
+}
+
+/// The columns that the report and the full table share.
+pub(super) fn brief<'r, 'a>(rows: &'r [LoopRow<'a>]) -> Grid<'r, LoopRow<'a>> {
+    Grid::new(rows)
+        .number("id", |row| {
+            Some(if row.merged.is_empty() {
+                row.id.to_owned()
+            } else {
+                format!("{} +{}", row.id, row.merged.len() - 1)
+            })
+        })
+        .number("work", |row| row.work_share.map(|share| bounded(row, percent(share))))
+        .number("iterations", |row| {
+            row.iterations.map(|iterations| bounded(row, count(iterations)))
+        })
+        .number("bridges", |row| row.bridges.map(grouped))
+}
+
+impl Screen {
+    /// Writes the first `limit` loops, with the executions of the categories that cost most.
+    pub fn loops(&mut self, rows: &[LoopRow], limit: usize) {
+        let (rows, more) = first(rows, limit);
+        let mut grid = brief(rows)
+            .number("ops run", |row| row.work.map(|work| bounded(row, count(work))))
+            .number("compile", compile_time);
+        for (category, title) in [
+            (Category::Debug, "debug"),
+            (Category::Map, "maps"),
+            (Category::Guard, "guards"),
+            (Category::Call, "calls"),
+            (Category::Alloc, "allocs"),
+        ] {
+            if rows
+                .iter()
+                .any(|row| row.categories.get(&category).is_some_and(|it| it.sites.is_some()))
+            {
+                let executions = move |row: &LoopRow| {
+                    row.categories.get(&category).map_or(row.work.map(|_| 0), |it| it.executions)
+                };
+                grid = grid.number(title, |row| executions(row).map(count));
+            }
+        }
+        let grid =
+            grid.text("kind", |row| (row.kind != LoopKind::Loop).then(|| <&str>::from(row.kind)));
+        grid.place("where", |row| row.location).write(self, "");
+        self.more(more);
+    }
+}

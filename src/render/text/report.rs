@@ -1,0 +1,144 @@
+//! The first screen.
+
+use super::grid::first;
+use super::loops::brief;
+use super::numbers::{amount, bytes, grouped, percent, plural, seconds};
+use super::screen::{BOLD, PLAIN, Screen, WARM, cut_place};
+use crate::{Report, TimeSplit, Timeline, Totals};
+
+const TOP_LABELS: usize = 5;
+
+impl Screen {
+    /// Writes the report, with the first `limit` loops.
+    pub fn report(&mut self, report: &Report, limit: usize) {
+        let name = match &report.runs[..] {
+            [first, others @ ..] if others.iter().all(|run| run.name == first.name) => {
+                first.name.to_owned()
+            }
+            [first, ..] => format!("{}, …", first.name),
+            [] => String::new(),
+        };
+        let facts = [
+            (report.runs.len() > 1).then(|| plural(Some(report.runs.len() as u64), "run")),
+            Some(bytes(report.runs.iter().map(|run| run.bytes).sum())),
+            report
+                .totals
+                .seconds
+                .map(seconds)
+                .or(report.time.map(|time| amount(time.total, time.unit))),
+        ];
+        let facts: String = facts.into_iter().flatten().map(|fact| format!("   {fact}")).collect();
+        self.line(&[
+            (BOLD, &cut_place(&name, self.width.saturating_sub(facts.len()))),
+            (PLAIN, &facts),
+        ]);
+        self.gap();
+        report.time.inspect(|time| self.time(time));
+        report.warm_up.as_ref().inspect(|timeline| self.warm_up(timeline));
+        self.code(&report.totals);
+        if !report.labels.is_empty() {
+            self.heading("DEBUG LABELS", "");
+            self.events(&report.labels, TOP_LABELS);
+        }
+        if !report.costs.is_empty() {
+            self.heading("COSTLIEST", "by self");
+            self.events(&report.costs, limit);
+        }
+        if !report.loops.is_empty() {
+            let is_counted = report.loops.iter().any(|row| row.work.is_some());
+            self.heading(
+                if is_counted { "HOT LOOPS" } else { "LOOPS" },
+                if is_counted { "by work" } else { "" },
+            );
+            let (rows, more) = first(&report.loops, limit);
+            let grid = if is_counted {
+                brief(rows)
+            } else {
+                brief(rows).number("compile", super::loops::compile_time)
+            };
+            grid.place("where", |row| row.location).write(self, "  ");
+            self.more(more);
+        }
+    }
+
+    /// Writes `parts` after a title, on as many lines as they need.
+    fn facts(&mut self, title: &str, parts: impl IntoIterator<Item = String>) {
+        let mut lines = vec![String::new()];
+        for part in parts {
+            match lines.last_mut() {
+                Some(line) if line.is_empty() => *line = part,
+                Some(line)
+                    if 10 + line.chars().count() + 4 + part.chars().count() <= self.width =>
+                {
+                    *line += &format!("    {part}")
+                }
+                _ => lines.push(part),
+            }
+        }
+        for (index, line) in lines.iter().enumerate() {
+            self.line(&[
+                (BOLD, &format!("{:10}", if index == 0 { title } else { "" })),
+                (PLAIN, line),
+            ]);
+        }
+    }
+
+    fn time(&mut self, time: &TimeSplit) {
+        let share = |value: f64| percent(if time.total > 0.0 { value / time.total } else { 0.0 });
+        let part = |name: &str, value: Option<f64>, aside: Option<String>| {
+            let aside = aside.map(|aside| format!(" ({aside})")).unwrap_or_default();
+            value.map_or(format!("{name} ?"), |value| {
+                format!("{name} {} {}{aside}", amount(value, time.unit), share(value))
+            })
+        };
+        let asides = [("logging", time.logging), ("aborted", time.aborted)].into_iter().filter_map(
+            |(name, value)| {
+                value.filter(|&value| value > 0.0).map(|value| format!("{name} {}", share(value)))
+            },
+        );
+        let pause = time
+            .longest_pause
+            .filter(|&pause| pause > 0.0)
+            .map(|pause| format!("longest pause {}", amount(pause, time.unit)));
+        let compile = part("compile", time.compile, asides.reduce(|a, b| format!("{a}, {b}")));
+        self.facts(
+            "TIME",
+            [compile, part("GC", time.gc, pause), part("other", Some(time.other), None)],
+        );
+    }
+
+    fn warm_up(&mut self, timeline: &Timeline) {
+        const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+        let bars: String = timeline
+            .periods
+            .iter()
+            .map(|period| BARS[((period.compile * 7.0).ceil() as usize).min(7)])
+            .collect();
+        let verdict = match timeline.settled_after {
+            Some(after) if after <= timeline.start => "warm throughout".to_owned(),
+            Some(after) => format!("settled after {}", amount(after, timeline.unit)),
+            None => "still compiling at the end".to_owned(),
+        };
+        self.line(&[(BOLD, "WARM-UP   "), (WARM, &bars), (PLAIN, "  "), (PLAIN, &verdict)]);
+    }
+
+    fn code(&mut self, totals: &Totals) {
+        if [totals.loops, totals.bridges, totals.aborts] == [None; 3] {
+            return;
+        }
+        let entries = match totals.entries {
+            Some(1) => " (1 is a function entry)".to_owned(),
+            Some(entries @ 2..) => format!(" ({} are function entries)", grouped(entries)),
+            _ => String::new(),
+        };
+        let roots = totals.loops.map(|loops| loops + totals.entries.unwrap_or(0));
+        self.facts(
+            "CODE",
+            [
+                plural(roots, "loop") + &entries,
+                plural(totals.bridges, "bridge"),
+                plural(totals.aborts, "abort"),
+            ],
+        );
+    }
+}

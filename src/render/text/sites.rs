@@ -1,0 +1,66 @@
+//! Guard sites and map sites.
+
+use super::grid::{Grid, first};
+use super::numbers::{count, executions, grouped, percent};
+use super::screen::{DIM, PLAIN, Screen};
+use crate::{Category, GuardRow, MapRow};
+
+/// The first few `items` joined, and how many more there are.
+fn some(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
+    const SHOWN: usize = 6;
+    let more = if items.len() > SHOWN {
+        format!("{separator}… {} more", items.len() - SHOWN)
+    } else {
+        String::new()
+    };
+    items.take(SHOWN).collect::<Vec<_>>().join(separator) + &more
+}
+
+pub(super) fn guard_class(category: Category, label: &str) -> String {
+    if category == Category::Map { format!("map {label}") } else { label.to_owned() }
+}
+
+impl Screen {
+    /// Writes the first `limit` guard sites, each with its source and its chain of bridges.
+    pub fn guards(&mut self, rows: &[GuardRow], limit: usize) {
+        let (rows, more) = first(rows, limit);
+        Grid::new(rows)
+            .number("failures", |row| row.failures.map(|failures| format!("≥{}", count(failures))))
+            .number("rate", |row| row.failure_rate.map(percent))
+            .number("executions", |row| executions(&row.measures))
+            .number("bridges", |row| row.bridges.map(grouped))
+            .text("class", |row| Some(guard_class(row.category, row.label)))
+            .place("where", |row| row.location)
+            .remark("source", |row| row.source)
+            .write_with(self, "", |screen, row| {
+                if row.chain.len() > 1 && row.chain.iter().any(|hop| hop.entries.is_some()) {
+                    let hops =
+                        row.chain.iter().map(|hop| hop.entries.map_or("?".to_owned(), count));
+                    screen.line(&[
+                        (PLAIN, "          "),
+                        (DIM, &format!("chain: {}", some(hops, " → "))),
+                    ]);
+                }
+            });
+        self.more(more);
+    }
+
+    /// Writes the first `limit` map sites.
+    pub fn maps(&mut self, rows: &[MapRow], limit: usize) {
+        let (rows, more) = first(rows, limit);
+        let split = |row: &MapRow| {
+            let total = row.traffic.iter().map(|&part| part as f64).sum::<f64>().max(1.0);
+            Some(some(row.traffic.iter().map(|&part| percent(part as f64 / total)), " "))
+        };
+        Grid::new(rows)
+            .number("executions", |row| executions(&row.measures))
+            .number("maps", |row| Some(row.maps.map(grouped).unwrap_or_default()))
+            .text("event", |row| Some(row.label))
+            .text("attribute", |row| row.attribute)
+            .place("where", |row| row.location)
+            .text("traffic by map", split)
+            .remark("source", |row| row.source)
+            .write(self, "");
+        self.more(more);
+    }
+}

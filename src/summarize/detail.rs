@@ -1,0 +1,258 @@
+//! One loop in full: its bridge tree, callers, source lines and ops.
+
+use serde::Serialize;
+
+use super::filter::find_loop;
+use super::tally::{Tally, share};
+use super::{LineRow, LoopRow, Measures, View};
+use crate::model::{Category, FastMap, Location, LoopId, TraceId};
+use crate::{Error, Result, Sources};
+
+/// Everything about one loop.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LoopDetail<'a> {
+    /// Its statistics.
+    #[serde(skip)]
+    pub summary: LoopRow<'a>,
+    /// Its root and bridges, each bridge after its parent and the busiest first.
+    pub traces: Vec<TraceRow<'a>>,
+    /// The lines that call or jump into it, busiest first.
+    pub callers: Vec<CallerRow<'a>>,
+    /// Its source lines, hottest first.
+    pub lines: Vec<LineRow<'a>>,
+    /// The ops of its traces, in the order of `traces`, if their text was kept.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ops: Vec<OpRow<'a>>,
+}
+
+/// A loop's root trace, or one of its bridges.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TraceRow<'a> {
+    /// 0 for the root; bridges count from 1 in compile order.
+    pub number: usize,
+    /// The number of the trace that it leaves.
+    pub parent: Option<usize>,
+    /// How many bridges lead to it from the root, itself included.
+    pub depth: usize,
+    /// Its line in the log.
+    pub line: u32,
+    /// The category of the guard that it leaves.
+    pub guard_category: Option<Category>,
+    /// The class of that guard.
+    pub guard: Option<&'a str>,
+    /// Where it starts.
+    pub location: Option<Location<'a>>,
+    /// How often it was entered.
+    pub entries: Option<u64>,
+    /// Its selected ops together.
+    #[serde(flatten)]
+    pub measures: Measures,
+    /// Its work as a fraction of the loop's.
+    pub work_share: Option<f64>,
+}
+
+/// A line from which compiled code enters a loop.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CallerRow<'a> {
+    /// The calling line. `None` stands for the interpreter, and for calls whose target is not logged.
+    pub location: Option<Location<'a>>,
+    /// The text of that line.
+    pub source: Option<&'a str>,
+    /// The loops that the calls are in.
+    pub loops: Vec<&'a str>,
+    /// How often.
+    pub calls: Option<u64>,
+}
+
+/// One op.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct OpRow<'a> {
+    /// The number of its trace.
+    pub trace: usize,
+    /// Its line in the log.
+    pub line: u32,
+    /// Its result, name and arguments.
+    pub text: &'a str,
+    /// Its descr, unless that is only an id.
+    pub descr: Option<&'a str>,
+    /// Its category.
+    pub category: Category,
+    /// Its label.
+    pub label: &'a str,
+    /// Where in the program it is.
+    pub location: Option<Location<'a>>,
+    /// The text of that line.
+    pub source: Option<&'a str>,
+    /// How many calls deep that line is inlined.
+    pub depth: usize,
+    /// Whether it only keeps the interpreter's own state, and can be folded away.
+    pub is_noise: bool,
+    /// The number of the bridge that leaves it.
+    pub bridge: Option<usize>,
+    /// How often it ran.
+    pub executions: Option<u64>,
+    /// Its sampled time.
+    pub seconds: Option<f64>,
+    /// How many samples that rests on.
+    pub samples: Option<u64>,
+}
+
+impl<'a> View<'a> {
+    /// The loop that `id` names. Its ops need [`ReadOptions::keep_op_text`](crate::ReadOptions).
+    pub fn loop_detail<'s>(&self, id: &str, sources: &'s Sources) -> Result<LoopDetail<'s>>
+    where
+        'a: 's,
+    {
+        self.require_code("loops")?;
+        let owner = find_loop(self.profile, id)?;
+        let mut view = self.clone();
+        view.matcher = view.matcher.only_loop(self.profile, owner);
+        view.filter.loops = vec![id.to_owned()];
+        let summary = view
+            .loop_rows(|owner| owner)
+            .pop()
+            .ok_or_else(|| Error::Query(format!("there is no loop {id}")))?;
+        let members: Vec<TraceId> = self
+            .profile
+            .traces
+            .entries()
+            .filter(|(_, trace)| trace.owner == owner)
+            .map(|(id, _)| id)
+            .collect();
+        let traces = view.trace_rows(&members);
+        let ops =
+            traces.iter().flat_map(|trace| view.op_rows(&members, trace.number, sources)).collect();
+        Ok(LoopDetail {
+            summary,
+            traces,
+            callers: self.callers(owner, sources),
+            lines: view.lines(sources),
+            ops,
+        })
+    }
+
+    /// The tree of `members`, which are one loop's traces in compile order.
+    pub(super) fn trace_rows(&self, members: &[TraceId]) -> Vec<TraceRow<'a>> {
+        let profile = self.profile;
+        let parent_of =
+            |number: usize| members.binary_search(&profile.traces[members[number]].parent?).ok();
+        let mut children = vec![Vec::new(); members.len()];
+        (0..members.len())
+            .for_each(|number| _ = parent_of(number).map(|parent| children[parent].push(number)));
+        let tallies = members.iter().map(|&member| {
+            let mut tally = Tally::default();
+            profile.traces[member]
+                .op_events()
+                .filter_map(|id| self.pick(id))
+                .for_each(|op| self.add_event(&mut tally, op.id, op.event));
+            tally.measures()
+        });
+        let measures: Vec<Measures> = tallies.collect();
+        let work = measures.iter().filter_map(|measures| measures.work).reduce(u64::saturating_add);
+        let (mut rows, mut waiting) = (Vec::new(), vec![(0, 0)]);
+        while let Some((number, depth)) = waiting.pop() {
+            let trace = &profile.traces[members[number]];
+            let guard = trace.guard.map(|guard| &profile.events[guard]);
+            let start =
+                guard.map_or(profile.loops[trace.owner].frame, |guard| profile.top(guard.stack));
+            rows.push(TraceRow {
+                number,
+                parent: parent_of(number),
+                depth,
+                line: trace.line,
+                guard_category: guard.map(|guard| guard.category),
+                guard: guard.map(|guard| profile.text(guard.label)),
+                location: start.map(|frame| profile.location(frame)),
+                entries: self.entries(members[number]),
+                measures: measures[number],
+                work_share: share(measures[number].work, work),
+            });
+            children[number]
+                .sort_by_key(|&child| (self.entries(members[child]), std::cmp::Reverse(child)));
+            waiting.extend(children[number].iter().map(|&child| (child, depth + 1)));
+        }
+        rows
+    }
+
+    pub(super) fn op_rows<'s>(
+        &self,
+        members: &[TraceId],
+        number: usize,
+        sources: &'s Sources,
+    ) -> impl Iterator<Item = OpRow<'s>>
+    where
+        'a: 's,
+    {
+        let profile = self.profile;
+        profile.traces[members[number]].op_events().filter_map(move |id| {
+            let ((text, descr), event) = (profile.op_texts.get(id)?, self.pick(id)?.event);
+            let (frame, measures) = (profile.top(event.stack), self.tally_of(id).measures());
+            let bridge = self
+                .chains()
+                .bridges(id)
+                .first()
+                .and_then(|bridge| members.binary_search(bridge).ok());
+            Some(OpRow {
+                trace: number,
+                line: event.line,
+                text,
+                descr: descr.map(|descr| profile.text(descr)),
+                category: event.category,
+                label: profile.text(event.label),
+                location: frame.map(|frame| profile.location(frame)),
+                source: frame.and_then(|frame| sources.line(frame)).map(str::trim),
+                depth: profile.frames_of(event.stack).count().saturating_sub(1),
+                is_noise: event.is_noise && bridge.is_none(),
+                bridge,
+                executions: measures.executions,
+                seconds: measures.seconds,
+                samples: measures.samples,
+            })
+        })
+    }
+
+    pub(super) fn callers<'s>(&self, target: LoopId, sources: &'s Sources) -> Vec<CallerRow<'s>>
+    where
+        'a: 's,
+    {
+        let profile = self.profile;
+        let mut uncalled = self.entries(profile.loops[target].root);
+        let mut callers: FastMap<_, CallerRow> = FastMap::default();
+        for transfer in profile.transfers.iter().filter(|transfer| transfer.target == target) {
+            let event = &profile.events[transfer.event];
+            // A call into an inlined function's loop is listed at that loop, not at the caller's line.
+            let mut frames = profile.frames_of(event.stack);
+            let frame = frames
+                .find(|&frame| Some(frame) != profile.loops[target].frame)
+                .or(profile.top(event.stack));
+            let Some(line) = frame.map(|frame| self.line_of(frame)) else { continue };
+            let row = callers.entry(line).or_insert_with(|| CallerRow {
+                location: Some(profile.location(line)),
+                source: sources.line(line).map(str::trim),
+                loops: Vec::new(),
+                calls: None,
+            });
+            let owner = profile.loop_of(event).map(|owner| profile.loop_names[owner].as_str());
+            row.loops.extend(owner.filter(|owner| !row.loops.contains(owner)));
+            if let Some(count) = self.count(event) {
+                row.calls = Some(row.calls.unwrap_or(0).saturating_add(count.estimate));
+                uncalled = uncalled.map(|rest| {
+                    rest.saturating_sub(if transfer.is_jump { 0 } else { count.estimate })
+                });
+            }
+        }
+        let rest = uncalled.filter(|&rest| rest > 0).map(|rest| CallerRow {
+            location: None,
+            source: None,
+            loops: Vec::new(),
+            calls: Some(rest),
+        });
+        let mut rows: Vec<CallerRow> = callers.into_values().chain(rest).collect();
+        rows.sort_by_key(|row| std::cmp::Reverse(row.calls));
+        rows
+    }
+}

@@ -1,0 +1,61 @@
+//! Charges library code to the user's lines.
+//!
+//! An event with a user frame in its stack moves to that frame. The others are pooled by loop and
+//! split among the loop's callers.
+
+use super::View;
+use super::callers::{Ownership, Shares};
+use super::tally::Tally;
+use crate::model::{Event, EventId, FastMap, Profile, StackId};
+
+#[derive(Debug)]
+pub(super) struct Charges {
+    pub(super) ownership: Ownership,
+    shares: Shares,
+    /// Events that differ only in place, as the first of them and their sum.
+    pools: Vec<(EventId, Tally)>,
+}
+
+impl Charges {
+    pub(super) fn new(view: &View, ownership: Ownership) -> Self {
+        let profile = view.profile;
+        let mut charges =
+            Self { shares: Shares::new(profile, &ownership), ownership, pools: Vec::new() };
+        let mut pools: FastMap<_, (EventId, Tally)> = FastMap::default();
+        for (id, event) in profile
+            .events
+            .entries()
+            .filter(|&(id, event)| charges.is_split(event) && view.timing.includes(id))
+        {
+            let key = (profile.loop_of(event), event.run, event.category, event.label, event.args);
+            view.add_event(&mut pools.entry(key).or_insert((id, Tally::default())).1, id, event);
+        }
+        charges.pools = pools.into_values().collect();
+        charges
+    }
+
+    pub(super) fn is_split(&self, event: &Event) -> bool {
+        event.is_site() && event.stack.is_some() && self.ownership.user_stack(event.stack).is_none()
+    }
+
+    /// Each pool's part for each caller, and then the part that has no known caller.
+    pub(super) fn parts(
+        &self,
+        profile: &Profile,
+    ) -> impl Iterator<Item = (EventId, Option<StackId>, Tally)> {
+        self.pools.iter().flat_map(move |(id, pool)| {
+            let shares = profile
+                .loop_of(&profile.events[*id])
+                .map_or(&[][..], |owner| self.shares.of(owner));
+            let all = shares
+                .iter()
+                .map(|&(stack, share)| (Some(stack), share))
+                .chain([(profile.untraced, f64::INFINITY)]);
+            let parts = all.scan(0.0, move |done: &mut f64, (stack, share)| {
+                let from = std::mem::replace(done, *done + share);
+                Some((*id, stack, pool.part(from, *done)))
+            });
+            parts.filter(|(_, _, part)| !part.is_empty())
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! What a reader of the results should know: what the logs lack, and why a filter found nothing.
+
+use super::filter::{file_and_line, is_tail};
+use super::{EventRow, Key, View};
+use crate::model::{FastSet, Frame};
+
+const LISTED_LABELS: usize = 24;
+
+impl View<'_> {
+    /// Sentences on what the logs lack, with the setting that gives it, and on a filter that
+    /// selects nothing.
+    pub fn notes(&self) -> Vec<String> {
+        let (profile, filter) = (self.profile, &self.filter);
+        let from_logs = profile.notes.iter().chain(profile.runs.iter().flat_map(|run| &run.notes));
+        let mut notes: FastSet<String> = from_logs.cloned().collect();
+        let unit = self.time_unit();
+        if profile.runs.iter().any(|run| run.unit.is_some() && run.unit != unit) {
+            notes.insert(
+                "These runs are timed in different units, which are never added together."
+                    .to_owned(),
+            );
+        }
+        if filter.has_window() {
+            let has_clock = self.timed_runs().next().is_some();
+            notes.insert(if has_clock {
+                "Counters cover the whole run, so within a time window executions and work are unknown.".to_owned()
+            } else {
+                "This log has no clock in seconds, so a time window selects nothing.".to_owned()
+            });
+        }
+        if filter.mine {
+            notes.insert("Library work is charged to the lines that call it, split by call counts: an estimate.".to_owned());
+        }
+        if filter.is_narrowing() && self.group(|_, _| Some(())).is_empty() {
+            notes.insert(self.why_nothing());
+        }
+        notes.into_iter().collect()
+    }
+
+    fn why_nothing(&self) -> String {
+        let profile = self.profile;
+        for (file, line) in self.filter.at.iter().map(|at| file_and_line(at)) {
+            let in_file = |frame: &&Frame| {
+                frame.file.is_some_and(|id| is_tail(profile.text(profile.files[id].path), file))
+            };
+            let mut frames =
+                profile.frames.entries().map(|(_, frame)| frame).filter(in_file).peekable();
+            if frames.peek().is_none() {
+                return format!("Nothing matches: the log names no file that ends in {file}.");
+            }
+            if line.is_some() && frames.all(|frame| frame.line.is_none()) {
+                return format!(
+                    "Nothing matches: this log has functions but no line numbers. Use --at {file} or --function."
+                );
+            }
+        }
+        let mut rows = self.unfiltered().events(&[Key::Label]);
+        let is_wanted = |row: &EventRow| {
+            row.category.is_some_and(|category| self.filter.categories.contains(&category))
+        };
+        if rows.iter().any(is_wanted) {
+            rows.retain(is_wanted);
+        }
+        // Debug labels come first, and the plain ops last.
+        rows.sort_by_key(|row| row.category.map(|category| (category.is_plain_op(), category)));
+        let labels: FastSet<&str> = rows.iter().filter_map(|row| row.label).collect();
+        let shown: Vec<&str> = labels.iter().copied().take(LISTED_LABELS).collect();
+        match labels.len() - shown.len() {
+            _ if shown.is_empty() => "Nothing matches.".to_owned(),
+            0 => format!("Nothing matches. The labels are: {}.", shown.join(", ")),
+            more => format!(
+                "Nothing matches. The labels are: {}, and {more} more that `jitlens events` lists.",
+                shown.join(", ")
+            ),
+        }
+    }
+}

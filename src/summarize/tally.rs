@@ -1,0 +1,189 @@
+//! Sums over events that keep unknown apart from zero, and never add unlike things.
+
+use std::cmp::Ordering;
+
+use serde::Serialize;
+
+use crate::model::{Count, Event, EventKind, Unit};
+
+/// What a group of events adds up to. `None` is unknown or does not apply; it is never zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Measures {
+    /// How many times the events are listed in compiled code.
+    pub sites: Option<u64>,
+    /// The best estimate of how often they ran in compiled code. For a group with no sites, how
+    /// often they happened.
+    pub executions: Option<u64>,
+    /// They ran at least this often.
+    pub executions_min: Option<u64>,
+    /// They ran at most this often.
+    pub executions_max: Option<u64>,
+    /// Executed ops: a fair way to rank and compare, and not a time.
+    pub work: Option<u64>,
+    /// How many of the events are happenings, such as collections, rather than sites.
+    pub occurrences: Option<u64>,
+    /// How often a debug label was seen while tracing.
+    pub recorded: Option<u64>,
+    /// Measured self time.
+    pub seconds: Option<f64>,
+    /// Self time on a clock whose rate is unknown.
+    pub ticks: Option<u64>,
+    /// Samples that landed on these events.
+    pub samples: Option<u64>,
+    /// Part of `executions` and `work` is unknown, so they are lower bounds.
+    pub lower_bound: bool,
+    /// Part of this was split among callers by their call counts.
+    pub estimated: bool,
+}
+
+/// The sum of what is known, and whether anything is.
+fn add(sum: &mut Option<u64>, more: Option<u64>) {
+    if let Some(more) = more {
+        *sum = Some(sum.unwrap_or(0).saturating_add(more));
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tally {
+    pub(super) sites: u64,
+    pub(super) executions: Option<Count>,
+    pub(super) work: u64,
+    has_uncounted_sites: bool,
+    pub(super) occurrences: u64,
+    recorded: u64,
+    pub(super) nanoseconds: Option<u64>,
+    ticks: Option<u64>,
+    pub(super) samples: Option<u64>,
+    is_estimated: bool,
+}
+
+impl Tally {
+    pub(super) fn add_event(&mut self, event: &Event, count: Option<Count>) {
+        match (event.kind, count) {
+            (EventKind::Op | EventKind::Marker, Some(count)) => {
+                self.sites += 1;
+                self.executions = Some(self.executions.unwrap_or_default().plus(count));
+                if event.kind == EventKind::Op {
+                    self.work = self.work.saturating_add(count.estimate);
+                }
+            }
+            (EventKind::Op | EventKind::Marker, None) => {
+                (self.sites, self.has_uncounted_sites) = (self.sites + 1, true)
+            }
+            (EventKind::Recorded, _) => self.recorded += 1,
+            (EventKind::Occurrence, _) => self.occurrences += 1,
+        }
+    }
+
+    pub(super) fn add_time(&mut self, unit: Unit, weight: u64) {
+        match unit {
+            Unit::Seconds => add(&mut self.nanoseconds, Some(weight)),
+            Unit::Ticks => add(&mut self.ticks, Some(weight)),
+            Unit::Samples => add(&mut self.samples, Some(weight)),
+            Unit::Ops => {}
+        }
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.sites += other.sites;
+        if let Some(count) = other.executions {
+            self.executions = Some(self.executions.unwrap_or_default().plus(count));
+        }
+        self.work = self.work.saturating_add(other.work);
+        self.has_uncounted_sites |= other.has_uncounted_sites;
+        self.occurrences += other.occurrences;
+        self.recorded += other.recorded;
+        add(&mut self.nanoseconds, other.nanoseconds);
+        add(&mut self.ticks, other.ticks);
+        add(&mut self.samples, other.samples);
+        self.is_estimated |= other.is_estimated;
+    }
+
+    /// The part between two fractions of the whole. Parts that tile 0 to 1 add up to it exactly.
+    pub(super) fn part(&self, from: f64, to: f64) -> Self {
+        let up_to = |amount: u64, fraction: f64| {
+            if fraction >= 1.0 {
+                amount
+            } else {
+                ((amount as f64 * fraction).round() as u64).min(amount)
+            }
+        };
+        let part = |amount: u64| up_to(amount, to) - up_to(amount, from);
+        let executions = self.executions.map(|count| {
+            let estimate = part(count.estimate);
+            let max =
+                count.upper_bound().map_or(count.max, |max| estimate + part(max - count.estimate));
+            Count { min: estimate.saturating_sub(part(count.estimate - count.min)), estimate, max }
+        });
+        Self {
+            sites: part(self.sites),
+            executions,
+            work: part(self.work),
+            nanoseconds: self.nanoseconds.map(part),
+            ticks: self.ticks.map(part),
+            samples: self.samples.map(part),
+            is_estimated: true,
+            ..*self
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        let executions =
+            self.executions.map_or(0, |count| count.upper_bound().unwrap_or(count.estimate));
+        [self.sites, self.work, executions] == [0; 3]
+            && [self.nanoseconds, self.samples].iter().flatten().all(|&time| time == 0)
+    }
+
+    pub(super) fn weight(&self, unit: Unit) -> Option<u64> {
+        match unit {
+            Unit::Seconds => self.nanoseconds,
+            Unit::Ticks => self.ticks,
+            Unit::Samples => self.samples,
+            Unit::Ops => self.executions.map(|_| self.work),
+        }
+    }
+
+    pub(super) fn measures(&self) -> Measures {
+        let has_sites = self.sites > 0 || self.executions.is_some() || self.has_uncounted_sites;
+        let occurrences = (self.occurrences > 0).then_some(self.occurrences);
+        let executions = if has_sites { self.executions } else { occurrences.map(Count::exact) };
+        let is_open = self.has_uncounted_sites
+            || executions.is_some_and(|count| count.upper_bound().is_none());
+        Measures {
+            sites: has_sites.then_some(self.sites),
+            executions: executions.map(|count| count.estimate),
+            executions_min: executions.map(|count| count.min),
+            executions_max: executions.filter(|_| !is_open).map(|count| count.max),
+            work: self.weight(Unit::Ops),
+            occurrences,
+            recorded: (self.recorded > 0).then_some(self.recorded),
+            seconds: self.nanoseconds.map(seconds),
+            ticks: self.ticks,
+            samples: self.samples,
+            lower_bound: is_open && executions.is_some(),
+            estimated: self.is_estimated,
+        }
+    }
+}
+
+pub(super) fn seconds(nanoseconds: u64) -> f64 {
+    nanoseconds as f64 / 1e9
+}
+
+impl Measures {
+    /// Hottest first: by samples where there are any, then by work, time and counts.
+    pub(super) fn hotter(&self, other: &Self) -> Ordering {
+        let key = |it: &Self| {
+            let in_code = it.executions.filter(|_| it.sites.is_some());
+            let amounts = [it.samples, it.work, in_code].map(|amount| amount.unwrap_or(0));
+            (amounts, it.seconds.unwrap_or(0.0), it.ticks, it.occurrences, it.sites)
+        };
+        key(other).partial_cmp(&key(self)).unwrap_or(Ordering::Equal)
+    }
+}
+
+/// `part` as a fraction of `whole`, where both are known.
+pub(super) fn share(part: Option<u64>, whole: Option<u64>) -> Option<f64> {
+    Some(part? as f64 / whole.filter(|&whole| whole > 0)? as f64)
+}

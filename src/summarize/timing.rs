@@ -1,0 +1,100 @@
+//! Each event's self time within a view's window.
+
+use super::filter::Filter;
+use super::tally::Tally;
+use crate::model::{Event, EventId, Interval, Profile, Run, Slice, Table, Unit};
+
+#[derive(Debug)]
+pub(super) struct Timing {
+    /// In nanoseconds from the start of each run.
+    window: Option<Interval>,
+    /// One more than the self time, so that zero means that none was measured.
+    own: Table<EventId, u64>,
+    /// Under a window, the events within it.
+    within: Option<Table<EventId, bool>>,
+}
+
+impl Timing {
+    pub(super) fn new(profile: &Profile, filter: &Filter) -> Self {
+        let nanoseconds = |seconds: f64| (seconds * 1e9) as u64;
+        let window = filter.has_window().then(|| Interval {
+            start: filter.since.map_or(0, nanoseconds),
+            end: filter.until.map_or(u64::MAX, nanoseconds),
+        });
+        let mut timing = Self { window, own: profile.events.parallel(0), within: None };
+        profile.spans.iter().for_each(|span| timing.own[span.event] = 1);
+        for slice in &profile.slices {
+            if let Some(slice) = timing.clip(profile, slice) {
+                timing.own[slice.event] =
+                    timing.own[slice.event].max(1).saturating_add(slice.weight);
+            }
+        }
+        timing.within = window.map(|window| timing.events_within(profile, window));
+        timing
+    }
+
+    /// The part of a run that is within the window, if it has a clock that the window can use.
+    pub(super) fn stretch(&self, run: &Run) -> Option<Interval> {
+        let whole = Interval { start: 0, end: run.duration? };
+        let Some(window) = self.window else { return Some(whole) };
+        let start = window.start.min(whole.end);
+        (run.unit == Some(Unit::Seconds))
+            .then_some(Interval { start, end: window.end.clamp(start, whole.end) })
+    }
+
+    /// The part of `slice` within the window.
+    pub(super) fn clip(&self, profile: &Profile, slice: &Slice) -> Option<Slice> {
+        if self.window.is_none() {
+            return Some(*slice);
+        }
+        let stretch = self.stretch(&profile.runs[profile.events[slice.event].run])?;
+        let (start, end) = (
+            slice.start.max(stretch.start),
+            slice.start.saturating_add(slice.weight).min(stretch.end),
+        );
+        (start < end).then(|| Slice { start, weight: end - start, ..*slice })
+    }
+
+    /// Timed events that overlap the window, and the ops of code that existed during it.
+    fn events_within(&self, profile: &Profile, window: Interval) -> Table<EventId, bool> {
+        let overlaps = |event: &Event, start: u64, end: u64| {
+            let run = &profile.runs[event.run];
+            self.stretch(run).is_some()
+                && start <= window.end
+                && end.min(run.duration.unwrap_or(0)) >= window.start
+        };
+        let existed = |event: &Event| {
+            let compiled = event.trace.and_then(|trace| profile.traces[trace].compiled_at);
+            event.is_site() && overlaps(event, compiled.unwrap_or(0), u64::MAX)
+        };
+        let mut within: Table<EventId, bool> = profile
+            .events
+            .entries()
+            .map(|(id, event)| self.own[id] > 1 || existed(event))
+            .collect();
+        for span in profile.spans.iter() {
+            within[span.event] |= span
+                .interval
+                .is_some_and(|it| overlaps(&profile.events[span.event], it.start, it.end));
+        }
+        within
+    }
+
+    #[inline]
+    pub(super) fn includes(&self, event: EventId) -> bool {
+        self.within.as_ref().is_none_or(|within| within[event])
+    }
+
+    pub(super) fn own(&self, event: EventId) -> Option<u64> {
+        self.own[event].checked_sub(1)
+    }
+
+    #[inline]
+    pub(super) fn add_to(&self, tally: &mut Tally, profile: &Profile, id: EventId, event: &Event) {
+        if !event.is_site()
+            && let Some((weight, unit)) = self.own(id).zip(profile.runs[event.run].unit)
+        {
+            tally.add_time(unit, weight);
+        }
+    }
+}

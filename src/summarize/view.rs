@@ -1,0 +1,204 @@
+//! A profile seen through a filter, and the one group-by over it.
+
+use std::hash::Hash;
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+
+use super::callers::Ownership;
+use super::chains::Chains;
+use super::filter::{Filter, Matcher};
+use super::mine::Charges;
+use super::tally::Tally;
+use super::timing::Timing;
+use crate::model::{Count, Event, EventId, FastMap, Id, Profile, StackId, Unit};
+use crate::{Error, Result};
+
+/// A [`Profile`] with a [`Filter`] applied. Every question is a method of it.
+#[derive(Clone, Debug)]
+pub struct View<'a> {
+    pub(super) profile: &'a Profile,
+    pub(super) filter: Filter,
+    pub(super) matcher: Matcher,
+    pub(super) timing: Arc<Timing>,
+    pub(super) charges: Option<Arc<Charges>>,
+    total_work: Arc<OnceLock<Option<u64>>>,
+    chains: Arc<OnceLock<Chains>>,
+}
+
+/// A selected event, at the stack that it is charged to.
+#[derive(Clone, Copy)]
+pub(super) struct Selected<'a> {
+    pub(super) id: EventId,
+    pub(super) event: &'a Event,
+    pub(super) stack: Option<StackId>,
+}
+
+impl Profile {
+    /// Every event.
+    pub fn all(&self) -> View<'_> {
+        View::new(self, Filter::default(), Matcher::default())
+    }
+
+    /// The events that `filter` selects. Fails on a bad regex, loop id or time window.
+    pub fn select(&self, filter: &Filter) -> Result<View<'_>> {
+        let (since, until) = (filter.since.unwrap_or(0.0), filter.until.unwrap_or(f64::INFINITY));
+        if !(0.0..=until).contains(&since) {
+            return Err(Error::Query(
+                "a time window starts at 0 seconds or later, and ends after it starts".to_owned(),
+            ));
+        }
+        Ok(View::new(self, filter.clone(), Matcher::new(self, filter)?))
+    }
+}
+
+impl<'a> View<'a> {
+    fn new(profile: &'a Profile, filter: Filter, matcher: Matcher) -> Self {
+        let timing = Arc::new(Timing::new(profile, &filter));
+        let mut view = Self {
+            profile,
+            filter,
+            matcher,
+            timing,
+            charges: None,
+            total_work: Arc::default(),
+            chains: Arc::default(),
+        };
+        if view.filter.mine {
+            view.charges =
+                Some(Arc::new(Charges::new(&view, Ownership::new(profile, &view.filter.my_code))));
+        }
+        view
+    }
+
+    /// The profile behind the view.
+    pub fn profile(&self) -> &'a Profile {
+        self.profile
+    }
+
+    /// The same runs and window, with nothing else filtered out or moved.
+    pub(super) fn unfiltered(&self) -> Self {
+        let Filter { since, until, ref my_code, .. } = self.filter;
+        let filter = Filter { since, until, my_code: my_code.clone(), ..Filter::default() };
+        Self { filter, matcher: Matcher::default(), charges: None, ..self.clone() }
+    }
+
+    pub(super) fn count(&self, event: &Event) -> Option<Count> {
+        self.known(self.profile.count(event.count))
+    }
+
+    /// Counters cover the whole run, so under a window they say nothing.
+    pub(super) fn known(&self, count: Option<Count>) -> Option<Count> {
+        count.filter(|_| !self.filter.has_window())
+    }
+
+    /// The work of all runs, whatever the filter.
+    pub(super) fn total_work(&self) -> Option<u64> {
+        *self.total_work.get_or_init(|| self.unfiltered().total().weight(Unit::Ops))
+    }
+
+    pub(super) fn chains(&self) -> &Chains {
+        self.chains.get_or_init(|| Chains::new(self.profile))
+    }
+
+    pub(super) fn total(&self) -> Tally {
+        self.group(|_, _| Some(())).swap_remove(&()).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn add_event(&self, tally: &mut Tally, id: EventId, event: &Event) {
+        tally.add_event(event, self.count(event));
+        self.timing.add_to(tally, self.profile, id, event);
+    }
+
+    pub(super) fn tally_of(&self, id: EventId) -> Tally {
+        let mut tally = Tally::default();
+        self.add_event(&mut tally, id, &self.profile.events[id]);
+        tally
+    }
+
+    #[inline]
+    fn accepts(&self, id: EventId, event: &Event, stack: Option<StackId>) -> bool {
+        self.matcher.accepts_event(self.profile, event)
+            && self.matcher.accepts_place(self.profile, stack)
+            && self.timing.includes(id)
+    }
+
+    /// The event, if it is selected. Under `mine`, one with no user frame keeps its own stack,
+    /// since a single event cannot be split.
+    #[inline]
+    pub(super) fn pick(&self, id: EventId) -> Option<Selected<'a>> {
+        let event = &self.profile.events[id];
+        let stack = self
+            .charges
+            .as_ref()
+            .and_then(|charges| charges.ownership.user_stack(event.stack))
+            .or(event.stack);
+        self.accepts(id, event, stack).then_some(Selected { id, event, stack })
+    }
+
+    pub(super) fn selected(&self) -> impl Iterator<Item = Selected<'a>> {
+        self.profile.events.ids().filter_map(|id| self.pick(id))
+    }
+
+    /// Adds up the selected events by `key`, in order of first appearance.
+    pub(super) fn group<K>(
+        &self,
+        key: impl Fn(&Event, Option<StackId>) -> Option<K> + Sync,
+    ) -> FastMap<K, Tally>
+    where
+        K: Hash + Eq + Send,
+    {
+        let mut groups = self.fold(|id, event| match &self.charges {
+            Some(charges) if charges.is_split(event) => None,
+            _ => self.pick(id).and_then(|selected| key(event, selected.stack)),
+        });
+        for (id, stack, tally) in
+            self.charges.iter().flat_map(|charges| charges.parts(self.profile))
+        {
+            let event = &self.profile.events[id];
+            if let Some(key) = self.accepts(id, event, stack).then(|| key(event, stack)).flatten() {
+                groups.entry(key).or_default().merge(&tally);
+            }
+        }
+        groups
+    }
+
+    /// Adds up all events that `key` gives a key to.
+    pub(super) fn fold<K>(
+        &self,
+        key: impl Fn(EventId, &Event) -> Option<K> + Sync,
+    ) -> FastMap<K, Tally>
+    where
+        K: Hash + Eq + Send,
+    {
+        let size = self.profile.events.len().div_ceil(rayon::current_num_threads()).max(1 << 15);
+        let chunks = self.profile.events.par_chunks(size).enumerate().map(|(chunk, events)| {
+            let mut groups: FastMap<K, Tally> = FastMap::default();
+            for (index, event) in events.iter().enumerate() {
+                let id = EventId::new(chunk * size + index);
+                if let Some(key) = key(id, event) {
+                    self.add_event(groups.entry(key).or_default(), id, event);
+                }
+            }
+            groups
+        });
+        let merged = chunks.reduce_with(|mut earlier, later| {
+            later
+                .into_iter()
+                .for_each(|(key, tally)| earlier.entry(key).or_default().merge(&tally));
+            earlier
+        });
+        merged.unwrap_or_default()
+    }
+
+    /// Refuses a question about compiled code where the logs are plain profiles.
+    pub(super) fn require_code(&self, what: &str) -> Result<()> {
+        if self.profile.runs.iter().any(|run| run.holds.code) {
+            return Ok(());
+        }
+        Err(Error::NotApplicable(format!(
+            "this is a profile with no compiled code, so it has no {what}: try `jitlens events`"
+        )))
+    }
+}
