@@ -1,0 +1,109 @@
+//! Times each command and the library on large logs. `docs/performance.md` gives the method.
+//!
+//! Usage: `cargo bench --bench speed [-- LOG...]`
+
+#[path = "support/large_log.rs"]
+mod large_log;
+
+use std::hint::black_box;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use jitlens::Profile;
+
+/// `HOTTEST` stands for the id of the log's hottest loop.
+const COMMANDS: &[&str] = &[
+    "report",
+    "loops",
+    "show --loop HOTTEST",
+    "show --loop HOTTEST --ops",
+    "events",
+    "events --by label,loop",
+    "events --by location --mine",
+    "events --list",
+    "guards",
+    "maps",
+    "annotate",
+];
+
+const REPEATS: usize = 5;
+const DEFAULT_MEGABYTES: u64 = 300;
+
+fn main() -> Result<()> {
+    // `cargo test --benches` runs this too, and only `cargo bench` passes the flag.
+    let (flags, mut logs): (Vec<PathBuf>, Vec<PathBuf>) =
+        std::env::args_os().skip(1).map(PathBuf::from).partition(|arg| arg == Path::new("--bench"));
+    if flags.is_empty() {
+        return Ok(());
+    }
+    let folder = tempfile::tempdir()?;
+    if logs.is_empty() {
+        let megabytes = std::env::var("JITLENS_BENCH_MB")
+            .map_or(Ok(DEFAULT_MEGABYTES), |text| text.parse())
+            .context("JITLENS_BENCH_MB")?;
+        let log = folder.path().join("generated.log");
+        large_log::write(&log, megabytes * 1_000_000)?;
+        let profile = Profile::open(&log)?;
+        let (problems, runs) = (profile.problems(), profile.all().report().runs.len());
+        ensure!(problems.is_empty() && runs == 1, "generated {runs} runs, with {problems:?}");
+        logs.push(log);
+    }
+    logs.iter().try_for_each(|log| measure(log))
+}
+
+fn measure(log: &Path) -> Result<()> {
+    let profile = Profile::open(log)?;
+    let report = profile.all().report();
+    let hottest = report.loops.first().context("the log lists no loop")?.id;
+    let megabytes = report.runs.iter().map(|run| run.bytes).sum::<u64>() as f64 / 1e6;
+    let (loops, threads) = (report.loops.len(), rayon::current_num_threads());
+    println!("\n{}: {megabytes:.0} MB, {loops} loops, {threads} threads", log.display());
+
+    let has_rg = Command::new("rg").arg("--version").output().is_ok();
+    let rg = has_rg.then(|| time_command("rg", &["-c", "guard_"], log)).transpose()?;
+    if !has_rg {
+        println!("rg is not installed, so there are no ratios.");
+    }
+    println!("\n| {:<36} | Seconds |  × rg |   MB/s |", format!("Median of {REPEATS}"));
+    println!("|{:-<38}|--------:|------:|-------:|", "");
+    let row = |name: &str, seconds: f64| {
+        let ratio = rg.map_or("-".to_owned(), |rg| format!("{:.1}", seconds / rg));
+        println!("| {name:<36} | {seconds:7.3} | {ratio:>5} | {:6.0} |", megabytes / seconds);
+    };
+    if let Some(seconds) = rg {
+        row("rg -c guard_", seconds);
+    }
+    for command in COMMANDS {
+        let line = command.replace("HOTTEST", hottest);
+        let args: Vec<&str> = line.split(' ').collect();
+        row(&format!("jitlens {line}"), time_command(env!("CARGO_BIN_EXE_jitlens"), &args, log)?);
+    }
+    row("Profile::open", median_seconds(|| Ok(Profile::open(log)?))?);
+    row("View::report", median_seconds(|| Ok(profile.all().report()))?);
+    Ok(())
+}
+
+fn time_command(program: &str, args: &[&str], log: &Path) -> Result<f64> {
+    median_seconds(|| {
+        // A pipe, since a program may skip work when it writes to the null device.
+        let output = Command::new(program).args(args).arg(log).stdin(Stdio::null()).output()?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success(), "{program} {args:?}: {}\n{complaint}", output.status);
+        Ok(())
+    })
+}
+
+/// Leaves out a first call, which warms the caches, and the time to drop each result.
+fn median_seconds<T>(mut job: impl FnMut() -> Result<T>) -> Result<f64> {
+    job()?;
+    let mut seconds = Vec::new();
+    for _ in 0..REPEATS {
+        let start = Instant::now();
+        let _result = black_box(job()?);
+        seconds.push(start.elapsed().as_secs_f64());
+    }
+    seconds.sort_by(f64::total_cmp);
+    Ok(seconds[REPEATS / 2])
+}
