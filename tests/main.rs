@@ -2,4 +2,14 @@
 
 mod common;
 
+mod command;
 mod counts;
+mod decisions;
+mod filters;
+mod grammars;
+mod library;
+mod mine;
+mod old_forms;
+mod runs;
+mod sources;
+mod time;

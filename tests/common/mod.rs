@@ -1,5 +1,7 @@
 //! Runs the real binary and reads what it prints.
 
+pub(crate) mod made_up;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;

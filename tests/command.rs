@@ -1,0 +1,134 @@
+//! Input, output and exit statuses.
+
+use std::fs::{self, File};
+use std::process::Stdio;
+
+use crate::common::*;
+
+const COMMANDS: [&[&str]; 8] = [
+    &["report"],
+    &["loops"],
+    &["show", "--loop", "1"],
+    &["events", "--by", "label,loop,location"],
+    &["events", "--list"],
+    &["guards"],
+    &["maps"],
+    &["annotate"],
+];
+
+#[test]
+fn a_file_that_is_no_log_is_named_in_the_error() {
+    let scratch = Scratch::new();
+    assert!(error(&[&scratch.path("missing.log")]).contains("missing.log"));
+    assert!(error(&[&scratch.file("none.log", "")]).contains("none.log: it is empty"));
+    assert!(error(&["samples/orders.py"]).contains("orders.py"));
+    assert!(
+        error(&[&scratch.file("noise.log", [0, 159, 146, 150].repeat(99))]).contains("noise.log")
+    );
+}
+
+#[test]
+fn the_default_command_is_report_and_a_slip_gets_the_nearest_name() {
+    assert_eq!(text(&["samples/orders.log"]), text(&["report", "samples/orders.log"]));
+    assert!(error(&["lopos", "samples/orders.log"]).contains("loops"));
+}
+
+#[test]
+fn a_cut_log_gives_what_it_holds_and_fails_only_when_strict() {
+    let log = fs::read_to_string(sample("orders.log")).unwrap();
+    let scratch = Scratch::new();
+    let path = scratch.file("cut.log", &log[..log.rfind("guard_").unwrap() + 3]);
+    let outcome = run(&["loops", &path]);
+    assert_eq!(outcome.status, 0);
+    assert!(outcome.stdout.contains("revenue") && outcome.stderr.contains("cut.log:"));
+    assert_eq!(run(&["loops", &path, "--strict"]).status, 1);
+    assert_eq!(run(&["loops", "samples/orders.log", "--strict"]).status, 0);
+}
+
+#[test]
+fn a_damaged_op_is_reported_at_its_line() {
+    let log = fs::read_to_string(sample("count_branch.log")).unwrap();
+    let line = 1 + log.lines().position(|line| line.contains("int_and(i41")).unwrap();
+    let scratch = Scratch::new();
+    let answer = json(&["loops", &scratch.file("a.log", log.replace("int_and(i41, 3)", "@@@"))]);
+    assert!(answer["problems"].as_array().unwrap().iter().any(|it| it["line"] == line), "{answer}");
+    assert_eq!(answer["rows"][0]["bridges"], 1);
+}
+
+#[test]
+fn standard_input_reads_like_a_file_compressed_or_not() {
+    for path in [sample("orders.log"), sample("reuse_ids.log.gz")] {
+        let piped =
+            finish(command(&["loops", "-", "--format", "csv"]).stdin(File::open(&path).unwrap()));
+        assert!(piped.stdout.lines().count() > 2);
+        assert_eq!(piped.stdout, text(&["loops", &path, "--format", "csv"]));
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_a_quiet_success() {
+    for format in ["text", "json", "csv"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut list = command(&["events", "samples/orders.log", "--list", "--format", format]);
+        let outcome = finish(list.stdout(Stdio::from(writer)));
+        assert_eq!((outcome.status, outcome.stderr.as_str()), (0, ""), "{format}");
+    }
+}
+
+#[test]
+fn text_fits_the_width_and_has_no_colour_in_a_pipe() {
+    for width in [60, 80] {
+        for log in ["samples/orders.log", "samples/odd_names.log"] {
+            for args in COMMANDS {
+                let outcome =
+                    finish(command(&[args, &[log]].concat()).env("COLUMNS", width.to_string()));
+                assert_eq!(outcome.status, 0);
+                assert!(!outcome.stdout.is_empty() && !outcome.stdout.contains('\x1b'));
+                for line in outcome.stdout.lines() {
+                    assert!(line.chars().count() <= width, "{args:?} at {width}: {line}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn escape_sequences_in_a_log_never_reach_the_terminal() {
+    let scratch = Scratch::new();
+    let path = scratch.file("a.log", made_up::loop_at("f\x1b[2J;a\x07.py:1-2~#0 NOP"));
+    for args in COMMANDS {
+        let shown = finish(command(&[args, &[&path]].concat()).env("CLICOLOR_FORCE", "1")).stdout;
+        assert!(
+            !shown.is_empty() && !shown.contains("\x1b[2J") && !shown.contains('\x07'),
+            "{args:?}"
+        );
+    }
+}
+
+#[test]
+fn csv_has_the_rows_of_json() {
+    for name in ["loops", "events", "annotate"] {
+        let expected = rows(&[name, "samples/odd_names.log"]);
+        let table = text(&[name, "samples/odd_names.log", "--format", "csv"]);
+        let mut reader = csv::Reader::from_reader(table.as_bytes());
+        let work = reader.headers().unwrap().iter().position(|column| column == "work").unwrap();
+        let cells = reader.records().map(|record| record.unwrap()[work].parse::<u64>().ok());
+        assert!(cells.eq(expected.iter().map(|row| row["work"].as_u64())), "{name}");
+    }
+}
+
+#[test]
+fn rows_are_sorted_and_then_limited() {
+    let column = |extra: &[&str], field: &str| -> Vec<_> {
+        let events = rows(&[&["events", "samples/guard_kinds.log"], extra].concat());
+        events.iter().map(|row| row[field].clone()).collect()
+    };
+    let work: Vec<_> = column(&[], "work").iter().filter_map(|work| work.as_u64()).collect();
+    assert!(work.len() > 30 && work.is_sorted_by(|a, b| a >= b));
+    let sites = column(&["--sort", "sites"], "sites");
+    assert!(sites.is_sorted_by(|a, b| a.as_u64() >= b.as_u64()));
+    assert_eq!(column(&["--sort", "sites", "--limit", "3"], "sites"), sites[..3]);
+    let labels = column(&["--sort", "label", "--category", "guard"], "label");
+    assert!(labels.is_sorted_by(|a, b| a.as_str() <= b.as_str()));
+}

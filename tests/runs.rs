@@ -1,0 +1,67 @@
+//! Several runs: in one file, in several files, and from a fork.
+
+use std::fs;
+
+use crate::common::made_up::loop_at;
+use crate::common::*;
+
+fn ids(args: &[&str]) -> Vec<String> {
+    let mut ids: Vec<_> =
+        rows(args).iter().map(|row| row["id"].as_str().unwrap().to_owned()).collect();
+    ids.sort();
+    ids
+}
+
+#[test]
+fn appended_runs_read_like_separate_files() {
+    let paths = [sample("count_branch.log"), sample("orders.log")];
+    let scratch = Scratch::new();
+    let joined =
+        scratch.file("both.log", paths.each_ref().map(|path| fs::read(path).unwrap()).concat());
+    assert_eq!(ids(&["loops", &joined]), ["1:1", "2:1", "2:4"]);
+    assert_eq!(rows(&["loops", &joined]), rows(&["loops", &paths[0], &paths[1]]));
+}
+
+#[test]
+fn by_location_merges_loops_across_runs() {
+    let scratch = Scratch::new();
+    let [a, b, c] = [("a.log", "f"), ("b.log", "f"), ("c.log", "g")].map(|(name, function)| {
+        scratch.file(name, loop_at(&format!("{function};m.py:1-2~#0 NOP")))
+    });
+    let merged = rows(&["loops", &a, &b, &c, "--by", "location"]);
+    assert_eq!(merged.iter().map(|row| &row["iterations"]).collect::<Vec<_>>(), [1000, 500]);
+    assert_eq!(merged[0]["location"]["function"], "f");
+}
+
+#[test]
+fn an_ambiguous_id_lists_its_candidates() {
+    let show = |id| ["show", "samples/count_branch.log", "samples/orders.log", "--loop", id];
+    let message = error(&show("1"));
+    assert!(message.contains("1:1") && message.contains("2:1"), "{message}");
+    assert_eq!(rows(&show("2:1"))[0]["location"]["function"], "revenue");
+    assert_eq!(rows(&show("4"))[0]["location"]["function"], "reprice");
+}
+
+#[test]
+fn a_folder_skips_what_is_no_log() {
+    let scratch = Scratch::new();
+    scratch.file("run/notes.txt", "Nothing in here was written by a JIT.\n");
+    assert!(error(&[&scratch.path("run")]).contains("no log"));
+    scratch.file("run/a.log", loop_at("f"));
+    let answer = json(&["loops", &scratch.path("run")]);
+    assert_eq!(answer["rows"][0]["iterations"], 500);
+    assert!(answer["notes"].to_string().contains("notes.txt"));
+}
+
+#[test]
+fn a_forked_child_counts_its_parent_s_loop() {
+    let (parent, child) = ("samples/forks.parent.log", "samples/forks.child.log");
+    near(rows(&["loops", parent])[0]["iterations"].clone(), 15_000.0 - 1040.0, 0.001);
+    for logs in [[parent, child], [child, parent]] {
+        let loops = rows(&["loops", logs[0], logs[1], "--strict"]);
+        // Both logs count the iterations before the fork, and neither says how many those were.
+        let bounds = sum(&loops, "iterations_min")..=sum(&loops, "iterations_max");
+        assert!(bounds.contains(&(35_000.0 - 1040.0)), "{bounds:?}");
+        assert!(*bounds.start() >= 25_000.0 - 1042.0 && *bounds.end() <= 40_000.0);
+    }
+}
