@@ -92,7 +92,8 @@ fn recursion(target: &str) -> String {
     let ops = format!(
         "{COST}\nguard_true(i1, descr=<Guard0x10>) [p0]\np6 = call_assembler_r(p0, descr=<Loop{target}>)"
     );
-    let log = function(Log::default(), 1, PARSE, &ops)
+    let message = format!("recursive function (not inlined): {PARSE}");
+    let log = function(Log::default().section("jit-tracing", &message), 1, PARSE, &ops)
         .section("jit-log-opt-bridge", "# bridge out of Guard 0x10 with 1 ops\n[p0]\nfinish(p0)");
     let log = function(function(log, 3, FIRST, &call(1)), 4, SECOND, &call(1));
     log.counts("entry 1:4000\nbridge 16:400\nentry 3:300\nentry 4:100").text()
@@ -105,6 +106,11 @@ fn a_cycle_is_split_by_what_enters_it() {
     near(first / second, 3.0, 0.01);
     // Up to 200 failures before the bridge existed are in no counter.
     assert!(first + second >= 4000.0 * 400.0 / 600.0 - 1.0, "{untraced} is untraced");
+}
+
+#[test]
+fn a_recursive_call_through_a_stub_is_part_of_the_cycle() {
+    assert_eq!(charged(&recursion("-1"), &[]), charged(&recursion("1"), &[]));
 }
 
 #[test]

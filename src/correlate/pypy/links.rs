@@ -46,6 +46,9 @@ enum Name {
     Loop(i64),
 }
 
+/// The loop number in a call to a function that has no compiled code yet.
+const STUB: i64 = -1;
+
 /// The nodes of all processes, each after the trace that it descends from.
 pub(super) fn link<'a>(
     processes: &[Process<'a>],
@@ -57,6 +60,8 @@ pub(super) fn link<'a>(
     let mut nodes: Vec<Node> = Vec::new();
     let mut names: Vec<FastMap<Name, Vec<AnchorRef>>> = vec![FastMap::default(); processes.len()];
     for process in parents_first(parents) {
+        let recursive: FastSet<&String> =
+            processes[process].attempts().flat_map(|(_, attempt)| &attempt.recursive).collect();
         for (section, listing, code) in processes[process].listings() {
             let node = nodes.len();
             let find = |names: &[FastMap<Name, Vec<AnchorRef>>], name: Name| {
@@ -90,11 +95,19 @@ pub(super) fn link<'a>(
             let jump = listing.anchors.last().filter(|anchor| anchor.kind == AnchorKind::Jump);
             let jump = jump.and_then(|anchor| find(&names, Name::Label(anchor.id)));
             let meanings = &meanings[processes[process].log_index];
+            // A recursive function calls itself through a stub, which is then redirected to it.
+            let calls_itself = matches!(
+                &listing.header,
+                Header::Root { is_entry: true, location: Some(at), .. } if recursive.contains(at)
+            );
             let loop_targets = listing.ops.iter().enumerate().filter_map(|(index, op)| {
                 let meaning = &meanings[op.shape as usize];
                 let target = meaning
                     .target
                     .filter(|_| matches!(meaning.role, Role::CallLoop | Role::Jump))?;
+                if target == STUB && calls_itself {
+                    return Some((index, node));
+                }
                 Some((index, find(&names, Name::Loop(target))?.node))
             });
             let loop_targets = loop_targets.collect();

@@ -226,6 +226,8 @@ pub(crate) struct Attempt {
     pub(crate) recorded: Vec<Recorded>,
     /// Locations with a comma, which merge points print as a dot.
     pub(crate) spellings: Vec<String>,
+    /// The functions that were called rather than inlined, because they recur.
+    pub(crate) recursive: Vec<String>,
 }
 
 #[derive(Debug)]

@@ -19,8 +19,7 @@ use crate::parse::tokens::{Parsed, address, decimal, excerpt, split_last, text, 
 /// How many lines are kept at each end of an attempt, in case some are the program's output.
 const CANDIDATES: usize = 4;
 
-const TRACING_MESSAGES: [&str; 5] =
-    ["recursive function (not inlined)", "cancelled", "vable escaped", "InvalidLoop", "Retrac"];
+const TRACING_MESSAGES: [&str; 4] = ["cancelled", "vable escaped", "InvalidLoop", "Retrac"];
 
 pub(super) fn content(body: &Body, problems: &mut Problems) -> Option<Content> {
     let after =
@@ -69,6 +68,8 @@ fn attempt(body: &Body) -> Attempt {
             });
         } else if let Some([backend @ .., b')']) = line.strip_prefix(b"JIT starting (") {
             attempt.backend = Some(owned(&backend));
+        } else if let Some(callee) = line.strip_prefix(b"recursive function (not inlined): ") {
+            attempt.recursive.push(owned(&callee));
         } else if line.starts_with(b"compiled new ") {
             attempt.compiled = true;
         } else if !line.is_empty()
