@@ -15,12 +15,14 @@ const MAX_CANDIDATES: usize = 32;
 enum Marker {
     MergePoint(FrameId, u32),
     Debug(Text),
+    Call,
 }
 
 fn markers<'a>(node: &'a Node) -> impl Iterator<Item = (usize, Marker)> + 'a {
     node.listing.ops.iter().enumerate().filter_map(|(index, op)| match node.meaning(index).role {
         Role::MergePoint(frame) => Some((index, Marker::MergePoint(frame, op.offset))),
         Role::Debug => Some((index, Marker::Debug(node.meaning(index).label))),
+        Role::CallLoop => Some((index, Marker::Call)),
         _ => None,
     })
 }
@@ -58,9 +60,14 @@ pub(super) fn resumptions(nodes: &[Node], node: &Node) -> Vec<Resumption> {
         let is_replayed = |&candidate: &usize| {
             let mut listed = markers(&nodes[bridge]);
             let between = &own[markers_before(candidate)..markers_before(anchor)];
-            between
-                .iter()
-                .all(|(_, marker)| listed.next().is_some_and(|(_, again)| again == *marker))
+            let mismatch = between.iter().find_map(|(op, marker)| {
+                let again = listed.next().map(|(_, again)| again);
+                (again.as_ref() != Some(marker)).then_some((*op, again))
+            });
+            // Traced again, a call may no longer be inlined. The callee then counts those markers.
+            mismatch.is_none_or(|(op, again)| {
+                again == Some(Marker::Call) && node.meaning(op - 1).role == Role::Note
+            })
         };
         let resumes_at =
             (group_starts[anchor]..anchor).take(MAX_CANDIDATES).find(is_replayed).unwrap_or(anchor);

@@ -39,7 +39,7 @@ struct Scope {
 }
 
 impl<'a> Sections<'a, '_> {
-    /// Adds the events and their time. Returns how many attempts began inside another.
+    /// Adds the events and their time. Returns how many attempts got mixed with another thread's.
     pub(super) fn add(mut self) -> usize {
         let (process, first) = (self.process, self.process.section_range.start);
         let times = self.step_times();
@@ -70,15 +70,16 @@ impl<'a> Sections<'a, '_> {
                 let mut event =
                     Event::new(self.run, category, EventKind::Occurrence, label, section.line);
                 if section.kind == SectionKind::Tracing {
-                    overlaps += usize::from(
-                        scope.attempt.is_some() && scope.event.is_some() && interval.is_some(),
-                    );
+                    let is_inside_another = scope.attempt.is_some() && scope.event.is_some();
                     (scope.attempt, scope.trace) = (Some(index), produced.get(&index).copied());
                     let attempt = if let Some(Content::Attempt(attempt)) = content {
                         Some(&**attempt)
                     } else {
                         None
                     };
+                    overlaps += usize::from(
+                        is_inside_another && self.began_elsewhere(scope.trace, attempt),
+                    );
                     self.attempt(&mut scope, event, attempt, interval);
                 } else {
                     self.describe(&mut event, content);
@@ -142,6 +143,16 @@ impl<'a> Sections<'a, '_> {
             scope.trace = next.map(|&(_, trace)| trace);
             scope.stack = scope.trace.and_then(|trace| self.start_of(trace));
         }
+    }
+
+    /// Overlapping threads look like nesting, until an attempt ends in a loop of another function.
+    fn began_elsewhere(&mut self, trace: Option<TraceId>, attempt: Option<&'a Attempt>) -> bool {
+        let start = attempt.and_then(|attempt| self.locations.best(self.profile, &attempt.first));
+        let root =
+            trace.map(|trace| &self.profile.traces[trace]).filter(|trace| trace.parent.is_none());
+        let header = root.and_then(|root| self.profile.loops[root.owner].frame);
+        let function = |frame: FrameId| self.profile.frames[frame].function;
+        start.zip(header).is_some_and(|(start, header)| function(start) != function(header))
     }
 
     fn start_of(&mut self, trace: TraceId) -> Option<StackId> {

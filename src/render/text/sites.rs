@@ -58,7 +58,7 @@ impl Screen {
             .text("event", |row| Some(row.label))
             .text("attribute", |row| row.attribute)
             .place("where", |row| row.location)
-            .text("traffic by map", split)
+            .remark("traffic by map", split)
             .remark("source", |row| row.source)
             .write(self, "");
         self.more(more);
