@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
-use jitlens::{Category, Filter, Grammar, Key, ReadOptions};
+use jitlens::{Category, Filter, Grammar, Key, ReadOptions, Severity};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -65,6 +65,31 @@ pub(crate) enum Command {
     Maps(Query),
     /// Source lines with their counts, hottest function first
     Annotate(Query),
+    /// What costs the program time, at which line, and what to try
+    Findings {
+        #[command(flatten)]
+        query: Query,
+        /// Exit with 1 on a finding of this severity or worse: info, warning or error
+        #[arg(long, value_name = "SEVERITY")]
+        fail_on: Option<Severity>,
+    },
+    /// Compare two runs by source location
+    Diff(DiffArgs),
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct DiffArgs {
+    /// The log or folder of the earlier run
+    pub(crate) before: PathBuf,
+    /// The log or folder of the later run
+    pub(crate) after: PathBuf,
+    /// Exit with 1 on a new warning, on hot code that left the JIT, or if work grew by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub(crate) fail_over: Option<f64>,
+    #[command(flatten)]
+    pub(crate) output: OutputArgs,
+    #[command(flatten)]
+    pub(crate) input: InputArgs,
 }
 
 #[derive(Debug, Args)]
@@ -153,6 +178,14 @@ fn seconds(text: &str) -> Result<f64, String> {
         .parse()
         .map(|number: f64| number * scale)
         .map_err(|_| "give seconds, such as 1.5 or 200ms".to_owned())
+}
+
+fn percent(text: &str) -> Result<f64, String> {
+    text.trim_end_matches('%')
+        .parse()
+        .ok()
+        .filter(|percent| *percent >= 0.0)
+        .ok_or("give a percentage, such as 5".to_owned())
 }
 
 impl InputArgs {

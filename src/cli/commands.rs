@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use jitlens::{Key, Profile, Sources, View};
 
-use crate::args::{Command, Format, Query};
+use crate::args::{Command, Format, InputArgs, Query};
 use crate::output::Output;
 
 const SCREENFUL: usize = 30;
@@ -17,7 +17,7 @@ pub(crate) type Tripped = bool;
 pub(crate) fn run(command: Command) -> Result<Tripped> {
     match command {
         Command::Report(query) => {
-            ask(&query, false, |view, _, output| report(view, output, &query.logs))
+            ask(&query, false, |view, sources, output| report(view, sources, output, &query.logs))
         }
         Command::Loops { query, by } => ask(&query, false, |view, _, output| {
             let rows = if by.is_some() { view.loops_by_location()? } else { view.loops()? };
@@ -49,6 +49,18 @@ pub(crate) fn run(command: Command) -> Result<Tripped> {
             );
             output.table(rows, SCREENFUL, |screen, rows, limit| screen.maps(rows, limit))
         }),
+        Command::Findings { query, fail_on } => {
+            let mut failed = false;
+            let strict = ask(&query, false, |view, sources, output| {
+                let findings = view.findings(sources);
+                failed = fail_on
+                    .is_some_and(|least| findings.iter().any(|finding| finding.severity >= least));
+                output
+                    .table(findings, SCREENFUL, |screen, rows, limit| screen.findings(rows, limit))
+            })?;
+            Ok(strict || failed)
+        }
+        Command::Diff(args) => crate::compare::run(&args),
         Command::Annotate(query) => ask(&query, false, |view, sources, output| {
             let rows = view.lines(sources);
             output
@@ -59,16 +71,24 @@ pub(crate) fn run(command: Command) -> Result<Tripped> {
     }
 }
 
+pub(crate) fn read(
+    logs: &[PathBuf],
+    input: &InputArgs,
+    keep_op_text: bool,
+) -> Result<&'static Profile> {
+    let mut options = input.read_options()?;
+    options.keep_op_text = keep_op_text;
+    // Freeing a large profile piece by piece takes time that exiting does not.
+    Ok(Box::leak(Box::new(Profile::read(logs, &options)?)))
+}
+
 /// Reads the query's logs, and hands them to `answer` filtered.
 fn ask(
     query: &Query,
     keep_op_text: bool,
     answer: impl FnOnce(&View, &Sources, &mut Output) -> Result<()>,
 ) -> Result<Tripped> {
-    let mut options = query.input.read_options()?;
-    options.keep_op_text = keep_op_text;
-    // Freeing a large profile piece by piece takes time that exiting does not.
-    let profile = Box::leak(Box::new(Profile::read(&query.logs, &options)?));
+    let profile = read(&query.logs, &query.input, keep_op_text)?;
     let view = profile.select(&query.input.filter())?;
     let mut output =
         Output { args: &query.output, problems: profile.problems(), notes: view.notes() };
@@ -84,8 +104,8 @@ pub(crate) fn show_command(logs: &[PathBuf], id: &str) -> Option<String> {
     (quoted.len() <= 3).then(|| format!("jitlens show {} --loop {id}", quoted.join(" ")))
 }
 
-fn report(view: &View, output: &Output, logs: &[PathBuf]) -> Result<()> {
-    let mut report = view.report();
+fn report(view: &View, sources: &Sources, output: &Output, logs: &[PathBuf]) -> Result<()> {
+    let mut report = view.report(sources);
     report.loops = output.sorted(report.loops)?;
     output.print(report.loops.iter(), &report, |screen| {
         screen.report(&report, output.limit(REPORT_LOOPS));

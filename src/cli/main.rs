@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod compare;
 mod output;
 
 use std::io;

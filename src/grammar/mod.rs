@@ -6,14 +6,15 @@ mod rules;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use regex::bytes::Regex;
 
 use self::location::LocationPattern;
 pub(crate) use self::location::Place;
 use self::rules::Rules;
-pub(crate) use self::rules::{CalleeRule, DebugRule, GuardRule, MapRules};
-use crate::model::SourceKind;
+pub(crate) use self::rules::{CalleeRule, DebugRule, GuardRule, MapRules, StringRules};
+use crate::model::{SourceKind, Words};
 use crate::{Error, Result};
 
 const BUILT_IN: &[(&str, &str)] = &[("pypy", include_str!("../../grammars/pypy.toml"))];
@@ -37,6 +38,8 @@ pub struct Grammar {
     pub(crate) callees: Vec<CalleeRule>,
     pub(crate) debug: Vec<DebugRule>,
     pub(crate) noise: Vec<String>,
+    pub(crate) string: StringRules,
+    pub(crate) words: Arc<Words>,
     aborts: BTreeMap<String, String>,
     hints: BTreeMap<String, String>,
 }
@@ -87,6 +90,12 @@ impl Grammar {
             callees: rules.callee,
             debug: rules.debug,
             noise: rules.noise,
+            string: rules.string,
+            words: Arc::new(Words {
+                advice: rules.advice,
+                meanings: rules.meaning,
+                traps: rules.trap,
+            }),
             aborts: rules.abort,
             hints: rules.hint,
         })
@@ -108,6 +117,13 @@ impl Grammar {
             grammar.callees.splice(0..0, user.callees);
             grammar.debug.splice(0..0, user.debug);
             grammar.noise.extend(user.noise);
+            grammar.string.fields.extend(user.string.fields);
+            grammar.string.opcodes.extend(user.string.opcodes);
+            let (words, own) =
+                (Arc::make_mut(&mut grammar.words), Arc::unwrap_or_clone(user.words));
+            words.advice.extend(own.advice);
+            words.meanings.extend(own.meanings);
+            words.traps.splice(0..0, own.traps);
             grammar.aborts.extend(user.aborts);
             grammar.hints.extend(user.hints);
             if grammar.guards.len() > MAX_GUARD_RULES {

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::model::Trap;
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Rules {
@@ -17,6 +19,10 @@ pub(super) struct Rules {
     pub(super) debug: Vec<DebugRule>,
     pub(super) noise: Vec<String>,
     pub(super) abort: BTreeMap<String, String>,
+    pub(super) string: StringRules,
+    pub(super) trap: Vec<Trap>,
+    pub(super) meaning: BTreeMap<String, String>,
+    pub(super) advice: BTreeMap<String, String>,
     pub(super) hint: BTreeMap<String, String>,
 }
 
@@ -44,6 +50,15 @@ pub(crate) struct MapRules {
     pub(crate) load_opcodes: Vec<String>,
 }
 
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct StringRules {
+    /// The fields in which an object holds its string.
+    pub(crate) fields: Vec<String>,
+    /// The bytecodes that can add strings.
+    pub(crate) opcodes: Vec<String>,
+}
+
 /// Every condition that is given must hold.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -69,6 +84,8 @@ pub(crate) struct GuardRule {
 pub(crate) struct CalleeRule {
     pub(crate) label: Option<String>,
     pub(crate) contains: Vec<String>,
+    /// The topic of its advice. A callee that has a rule without this is cheap.
+    pub(crate) slow: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -107,6 +107,9 @@ pub(crate) mod labels {
     pub(crate) const MAP_CHECK: &str = "check";
     pub(crate) const MAP_TRANSITION: &str = "transition";
     pub(crate) const MAP_ALLOCATION: &str = "allocation";
+    pub(crate) const BRANCH: &str = "branch";
+    pub(crate) const EXCEPTION: &str = "exception";
+    pub(crate) const FRAME_FORCING: &str = "frame forcing";
     pub(crate) const LOGGING: &str = "logging";
 }
 

@@ -1,6 +1,6 @@
 //! Side tables: what correlators know about an event beyond its label and place.
 
-use super::{EventId, FrameId};
+use super::{EventId, FrameId, StackId};
 
 /// An attempt to compile that was given up.
 #[derive(Clone, Copy, Debug)]
@@ -8,6 +8,8 @@ pub(crate) struct Abort {
     pub(crate) event: EventId,
     pub(crate) start: Option<FrameId>,
     pub(crate) stop: Option<FrameId>,
+    /// The trace outgrew a limit, which happens once or twice to any large program.
+    pub(crate) is_too_long: bool,
 }
 
 /// What became of the map or guard decision behind a debug event.
@@ -23,4 +25,26 @@ pub(crate) struct Decision {
 pub(crate) enum Access {
     Load,
     Store,
+}
+
+/// A function that is no longer inlined, because a trace grew too long.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LostInlining {
+    pub(crate) event: EventId,
+    pub(crate) function: FrameId,
+}
+
+/// Compiled code that was thrown away.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Invalidation {
+    pub(crate) event: EventId,
+    pub(crate) loops: u64,
+}
+
+/// An op that copies a string into a longer one, which then takes the first one's place.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CarriedCopy {
+    pub(crate) event: EventId,
+    /// The bytecode that asked for it. The op itself may be listed later.
+    pub(crate) stack: Option<StackId>,
 }

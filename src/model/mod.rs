@@ -3,10 +3,12 @@
 mod code;
 mod event;
 mod evidence;
+pub(crate) mod figures;
 mod ids;
 mod place;
 mod run;
 mod time;
+mod words;
 
 pub use code::LoopKind;
 pub(crate) use code::{Loop, OpTexts, Trace, Transfer, Visit};
@@ -20,6 +22,7 @@ pub use run::Problem;
 pub(crate) use run::{Holds, Problems, Run};
 pub use time::Unit;
 pub(crate) use time::{Interval, Slice, Span};
+pub(crate) use words::{Trap, Words};
 
 /// Everything that one or more logs say, parsed and correlated.
 ///
@@ -46,6 +49,11 @@ pub struct Profile {
     pub(crate) visits: Vec<Visit>,
     pub(crate) transfers: Vec<Transfer>,
     pub(crate) aborts: Vec<Abort>,
+    pub(crate) lost_inlining: Vec<LostInlining>,
+    pub(crate) invalidations: Vec<Invalidation>,
+    pub(crate) copies: Vec<CarriedCopy>,
+    /// The labels of slow runtime helpers, each with the topic of its advice.
+    pub(crate) slow_calls: FastMap<Text, Text>,
     /// By ascending debug event.
     pub(crate) decisions: Vec<Decision>,
     /// For a debug label, what its first argument identifies.

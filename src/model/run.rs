@@ -1,10 +1,11 @@
 //! A run: what one process logged, and what it left out.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Unit;
+use super::{Unit, Words};
 
 #[derive(Debug)]
 pub(crate) struct Run {
@@ -21,6 +22,9 @@ pub(crate) struct Run {
     pub(crate) holds: Holds,
     /// How many aborts the VM counted, where the log does not list them.
     pub(crate) unlisted_aborts: Option<u64>,
+    /// How often a frame that compiled code had optimized away was built after all.
+    pub(crate) forced_frames: Option<u64>,
+    pub(crate) words: Arc<Words>,
     /// What the log lacks and how to get it, a sentence each.
     pub(crate) notes: Vec<String>,
 }
@@ -35,6 +39,8 @@ impl Run {
             duration: None,
             holds: Holds::default(),
             unlisted_aborts: None,
+            forced_frames: None,
+            words: Arc::default(),
             notes: Vec::new(),
         }
     }

@@ -32,6 +32,8 @@ rows! {
     MapRow: "label location source attribute measures maps traffic",
     LineRow: "location source measures work_share guards bridges failures calls allocations aborts debug",
     TraceRow: "number parent depth line guard_category guard location entries measures work_share",
+    Finding: "kind severity location source loop message details advice seconds impact",
+    DiffRow: "subject name location source before after change status",
     OpRow: "trace line text descr category label location source depth bridge executions seconds samples",
 }
 

@@ -28,9 +28,13 @@ impl Ownership {
             .iter()
             .map(|file| !wanted.is_empty() && is_mine(profile.text(file.path)))
             .collect();
-        let is_library: Table<FrameId, bool> = profile
+        let is_library = profile
             .frames
             .map(|frame| frame.is_library && !frame.file.is_some_and(|file| claimed[file]));
+        Self::with_library(profile, is_library)
+    }
+
+    pub(super) fn with_library(profile: &Profile, is_library: Table<FrameId, bool>) -> Self {
         let mut user_stacks: Table<StackId, Option<StackId>> = Table::default();
         for (id, stack) in profile.stacks.entries() {
             let own = if is_library[stack.frame] {

@@ -112,6 +112,10 @@ impl Matcher {
         self.loops.as_ref().is_none_or(|loops| owner().is_some_and(|owner| loops[owner]))
     }
 
+    pub(super) fn accepts_frame(&self, frame: FrameId) -> bool {
+        self.frames.as_ref().is_none_or(|frames| frames[frame])
+    }
+
     pub(super) fn accepts_place(&self, profile: &Profile, stack: Option<StackId>) -> bool {
         self.frames
             .as_ref()

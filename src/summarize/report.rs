@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::{EventRow, Key, LoopRow, TimeSplit, Timeline, View};
+use super::{EventRow, Finding, Key, LoopRow, TimeSplit, Timeline, View};
+use crate::Sources;
 use crate::model::{Category, Holds, Id, LoopKind, Unit};
 
 /// Time, totals and the hottest loops.
@@ -17,6 +18,8 @@ pub struct Report<'a> {
     pub time: Option<TimeSplit>,
     /// When compilation happened.
     pub warm_up: Option<Timeline>,
+    /// What to change, most important first.
+    pub findings: Vec<Finding<'a>>,
     /// Debug labels, hottest first.
     pub labels: Vec<EventRow<'a>>,
     /// Where the logs have no loops: their events by label, costliest first.
@@ -62,7 +65,10 @@ const WARM_UP_PERIODS: usize = 20;
 
 impl<'a> View<'a> {
     /// The first screen. Filters narrow the loops and labels; totals and time stay whole.
-    pub fn report(&self) -> Report<'a> {
+    pub fn report<'s>(&self, sources: &'s Sources) -> Report<'s>
+    where
+        'a: 's,
+    {
         let profile = self.profile;
         let runs = profile.runs.entries().map(|(id, run)| RunRow {
             run: id.index() + 1,
@@ -78,15 +84,15 @@ impl<'a> View<'a> {
         let mut labels =
             if profile.decisions.is_empty() { Vec::new() } else { self.events(&[Key::Label]) };
         labels.retain(|row| row.category == Some(Category::Debug));
-        let (loops, (time, warm_up)) = rayon::join(
-            || self.loop_rows(|owner| owner),
-            || (self.time_split(), self.timeline(WARM_UP_PERIODS)),
-        );
+        let rest =
+            || (self.loop_rows(|owner| owner), self.time_split(), self.timeline(WARM_UP_PERIODS));
+        let (findings, (loops, time, warm_up)) = rayon::join(|| self.findings(sources), rest);
         Report {
             totals: self.totals(runs.iter().filter_map(|run| run.seconds).reduce(|a, b| a + b)),
             runs,
             time,
             warm_up: warm_up.filter(|_| time.is_some_and(|time| time.compile.is_some())),
+            findings,
             labels,
             costs: if has_code { Vec::new() } else { self.events(&[Key::Label]) },
             loops,

@@ -27,6 +27,9 @@ pub(super) fn describe(run: &mut Run, process: &Process, grammar: &Grammar, is_f
             || is_fork,
         gc_time: process.has(SectionKind::MinorGc) || process.has(SectionKind::MajorGc) || is_fork,
     };
+    run.words = grammar.words.clone();
+    // A child's count includes its parent's.
+    run.forced_frames = summary.and_then(|summary| summary.forced_frames).filter(|_| !is_fork);
     run.unlisted_aborts = summary.and_then(|summary| summary.aborts).filter(|_| !run.holds.aborts);
 
     let has_jit = is_fork

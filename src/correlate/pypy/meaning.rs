@@ -36,6 +36,12 @@ pub(super) struct Meaning {
     pub(super) category: Category,
     pub(super) label: Text,
     pub(super) is_noise: bool,
+    /// It copies strings into a new one.
+    pub(super) joins_strings: bool,
+    /// It loads the string out of a string object.
+    pub(super) unwraps_string: bool,
+    /// It is the merge point of a bytecode such as `+=`.
+    pub(super) may_add_strings: bool,
     /// The arguments of a `jit_debug`, or the field of a load or store.
     pub(super) args: Option<Text>,
     /// For a guard or a merge point, the guard rules that it satisfies.
@@ -73,6 +79,10 @@ impl<'a> Meanings<'a, '_> {
             category,
             label: self.profile.texts.add(&shape.name),
             is_noise: false,
+            joins_strings: matches!(&*shape.name, "copystrcontent" | "copyunicodecontent")
+                || (role == Role::Call && shape.subject.contains("ll_strconcat")),
+            unwraps_string: false,
+            may_add_strings: false,
             args: None,
             rules: 0,
             result: Value::default(),
@@ -88,7 +98,13 @@ impl<'a> Meanings<'a, '_> {
             let for_opcode =
                 || self.guards.for_opcode(opcode.map_or("", |opcode| self.profile.text(opcode)));
             let rules = *self.opcode_rules.entry(opcode).or_insert_with(for_opcode);
-            return Meaning { role: Role::MergePoint(frame), rules, ..meaning };
+            let may_add_strings = self
+                .grammar
+                .string
+                .opcodes
+                .iter()
+                .any(|name| opcode.is_some_and(|opcode| self.profile.text(opcode) == name));
+            return Meaning { role: Role::MergePoint(frame), rules, may_add_strings, ..meaning };
         }
         let texts = &mut self.profile.texts;
         let (field, offset) = field(&shape.detail);
@@ -99,7 +115,29 @@ impl<'a> Meanings<'a, '_> {
                 return meaning;
             }
             Role::Guard => meaning.rules = self.guards.for_guard(&shape.name),
-            Role::Call => meaning.label = texts.add(&callee_label(self.grammar, shape)),
+            Role::Call => {
+                let rule = self
+                    .grammar
+                    .callees
+                    .iter()
+                    .find(|rule| rule.contains.iter().any(|part| shape.subject.contains(part)));
+                meaning.label = texts.add(
+                    rule.and_then(|rule| rule.label.as_deref())
+                        .unwrap_or_else(|| callee_name(shape)),
+                );
+                // An unknown helper that can force frames can run any code.
+                let topic = rule
+                    .map_or(shape.name.starts_with("call_may_force").then_some(""), |rule| {
+                        rule.slow.as_deref()
+                    });
+                self.profile
+                    .slow_calls
+                    .extend(topic.map(|topic| (meaning.label, texts.add(topic))));
+            }
+            Role::Load => {
+                meaning.unwraps_string =
+                    self.grammar.string.fields.iter().any(|name| is_field(field, name))
+            }
             Role::CallLoop => meaning.label = texts.add("compiled code"),
             Role::NewObject | Role::NewOther => {
                 meaning.label = texts.add(allocated_type(shape));
@@ -203,23 +241,14 @@ fn allocated_type(shape: &Shape) -> &str {
     }
 }
 
-/// The grammar's name for a callee, else its own without what the translator added.
-fn callee_label(grammar: &Grammar, shape: &Shape) -> String {
+/// A callee's name without what the translator added.
+fn callee_name(shape: &Shape) -> &str {
     let callee = shape.subject.as_str();
-    let matching = grammar
-        .callees
-        .iter()
-        .filter(|rule| rule.contains.iter().any(|part| callee.contains(part)));
-    if let Some(label) = matching.filter_map(|rule| rule.label.as_ref()).next() {
-        return label.clone();
-    }
-    if callee.is_empty() {
-        let label = if shape.name.starts_with("call_release_gil") {
-            "external function"
-        } else {
-            "indirect call"
-        };
-        return label.to_owned();
+    match callee {
+        "" if shape.name.starts_with("call_release_gil") => return "external function",
+        "" if shape.name.starts_with("call_may_force") => return "indirect call",
+        "" => return "indirect helper",
+        _ => {}
     }
     // A specialisation's types follow two underscores, which in a method's name come after a dot.
     let types = callee
@@ -235,5 +264,5 @@ fn callee_label(grammar: &Grammar, shape: &Shape) -> String {
         .trim_end_matches("_trampoline")
         .trim_end_matches("_look_inside_iff")
         .trim_start_matches('_');
-    if name.is_empty() { callee } else { name }.to_owned()
+    if name.is_empty() { callee } else { name }
 }

@@ -1,6 +1,7 @@
 //! The joins for logs of RPython VMs.
 
 mod clock;
+mod copies;
 mod counters;
 mod coverage;
 mod decisions;
@@ -97,6 +98,7 @@ pub(super) fn correlate(profile: &mut Profile, mut logs: Vec<Log>, grammar: &Gra
         walker.walk(profile, index, runs[node.process]);
         walker.keep_text(profile, node, &processes[node.process].log.shapes);
         objects::refine(profile, node, &walker);
+        copies::find(profile, node, &walker);
         decisions::link_debug_events(profile, grammar, node, &walker);
         decisions::link_retry(profile, traces[index], ordinals[index]);
         decisions::guard_ordinals(profile, &walker, &mut ordinals);

@@ -6,14 +6,16 @@ use super::locations::Locations;
 use super::process::Process;
 use crate::grammar::Grammar;
 use crate::model::{
-    Abort, Category, Event, EventId, EventKind, FastMap, FrameId, Interval, Profile, RunId, Slice,
-    Span, SpanId, StackId, Text, TraceId, labels,
+    Abort, Category, Event, EventId, EventKind, FastMap, FrameId, Interval, Invalidation,
+    LostInlining, Profile, RunId, Slice, Span, SpanId, StackId, Text, TraceId, labels,
 };
 use crate::parse::pypy::{AbortLine, Attempt, Content, Section, SectionKind};
 
 /// Aborts that stop wherever the trace happens to fill up or end. Their start is what matters.
 const LOCATED_AT_START: [&str; 4] =
     ["ABORT_TOO_LONG", "ABORT_SEGMENTED_TRACE", "ABORT_BAD_LOOP", "ABORT_BRIDGE"];
+
+const TOO_LONG: [&str; 2] = ["ABORT_TOO_LONG", "ABORT_SEGMENTED_TRACE"];
 
 pub(super) struct Sections<'a, 'b> {
     pub(super) profile: &'b mut Profile,
@@ -165,10 +167,18 @@ impl<'a> Sections<'a, '_> {
         }
     }
 
-    fn describe(&mut self, event: &mut Event, content: Option<&Content>) {
+    /// Adds what the body says to `event`, which must be the next one pushed.
+    fn describe(&mut self, event: &mut Event, content: Option<&'a Content>) {
+        let id = self.profile.events.next_id();
+        if let Some(Content::NotInlined(function)) = content {
+            let function = self.locations.frame(self.profile, function);
+            self.profile.lost_inlining.push(LostInlining { event: id, function });
+        }
         let texts = &mut self.profile.texts;
         match content {
             Some(Content::Invalidation { field, loops }) => {
+                self.profile.invalidations.push(Invalidation { event: id, loops: *loops });
+
                 (event.label, event.args) = (texts.add(field), Some(texts.add(&loops.to_string())));
             }
             Some(Content::Message(message) | Content::NotInlined(message)) => {
@@ -242,7 +252,13 @@ impl<'a> Sections<'a, '_> {
             self.grammar.abort_label(&abort.reason)
         };
         let label = self.profile.texts.add(reason);
-        self.profile.aborts.push(Abort { event: self.profile.events.next_id(), start, stop });
+        let is_too_long = TOO_LONG.contains(&abort.reason.as_str());
+        self.profile.aborts.push(Abort {
+            event: self.profile.events.next_id(),
+            start,
+            stop,
+            is_too_long,
+        });
         let stack = place.map(|frame| self.profile.push_frame(None, frame));
         Event {
             stack,

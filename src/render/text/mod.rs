@@ -1,7 +1,9 @@
 //! Text for a terminal. Each kind of result is a method of [`Screen`].
 
 mod annotate;
+mod diff;
 mod events;
+mod findings;
 mod grid;
 mod loops;
 mod numbers;

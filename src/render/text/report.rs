@@ -36,6 +36,7 @@ impl Screen {
         report.time.inspect(|time| self.time(time));
         report.warm_up.as_ref().inspect(|timeline| self.warm_up(timeline));
         self.code(&report.totals);
+        self.top_findings(&report.findings);
         if !report.labels.is_empty() {
             self.heading("DEBUG LABELS", "");
             self.events(&report.labels, TOP_LABELS);

@@ -1,0 +1,48 @@
+//! The command that compares two runs.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use jitlens::{Diff, Problem, Profile, Sources};
+use serde::Serialize;
+
+use crate::args::{DiffArgs, Format};
+use crate::commands::{Tripped, read};
+use crate::output::{Output, complain};
+
+#[derive(Serialize)]
+struct Verdict<'a> {
+    #[serde(flatten)]
+    diff: &'a Diff<'a>,
+    regressions: Option<&'a [String]>,
+}
+
+pub(crate) fn run(args: &DiffArgs) -> Result<Tripped> {
+    let open = |log: &PathBuf| read(std::slice::from_ref(log), &args.input, false);
+    let profiles: [&Profile; 2] = [open(&args.before)?, open(&args.after)?];
+    let filter = args.input.filter();
+    let (before, after) = (profiles[0].select(&filter)?, profiles[1].select(&filter)?);
+    let problems: Vec<Problem> =
+        profiles.iter().flat_map(|profile| profile.problems()).cloned().collect();
+    let mut notes = before.notes();
+    notes.extend(after.notes().into_iter().filter(|note| !before.notes().contains(note)));
+    let output = Output { args: &args.output, problems: &problems, notes };
+
+    let sources = profiles.map(|profile| Sources::new(profile, &args.input.source_roots));
+    let mut diff = before.diff(&after, sources.each_ref())?;
+    diff.rows = output.sorted(diff.rows)?;
+    let regressions = args.fail_over.map(|percent| diff.regressions(percent)).transpose()?;
+    output.print(
+        diff.rows.iter(),
+        Verdict { diff: &diff, regressions: regressions.as_deref() },
+        |screen| {
+            screen.diff(&diff, output.limit(8));
+            regressions.as_ref().inspect(|regressions| screen.verdict(regressions));
+        },
+    )?;
+    let regressions = regressions.unwrap_or_default();
+    if args.output.format != Format::Text {
+        regressions.iter().for_each(|reason| complain(reason));
+    }
+    Ok(!regressions.is_empty() || (args.input.strict && !problems.is_empty()))
+}

@@ -1,0 +1,166 @@
+//! Finds strings that are copied into a longer one, which then takes their place: in the next
+//! iteration's variables, or in the field that they came from.
+
+use super::links::Node;
+use super::meaning::Role;
+use super::ops::OpWalker;
+use crate::model::{CarriedCopy, FastMap, FastSet, Profile, StackId};
+use crate::parse::pypy::Variable;
+
+/// A string is wrapped in an object, and that in a cell, but never deeper.
+const MAX_WRAPPING: usize = 3;
+
+/// The ops from one label to the next, or to the end.
+struct Segment<'a> {
+    node: &'a Node<'a>,
+    walker: &'a OpWalker<'a>,
+    /// The variables that go on to the next iteration.
+    passed_on: &'a [Variable],
+    /// By value: the stores of it.
+    stores: FastMap<Variable, Vec<usize>>,
+    /// By object: the stores into it.
+    fills: FastMap<Variable, Vec<usize>>,
+    /// The merge points of bytecodes that can add strings.
+    additions: Vec<usize>,
+    start: usize,
+}
+
+/// Looks at the trace that `walker` has just walked.
+pub(super) fn find(profile: &mut Profile, node: &Node, walker: &OpWalker) {
+    let ops: Vec<usize> = (0..node.listing.ops.len()).collect();
+    for ops in ops.split_inclusive(|&op| node.meaning(op).role == Role::Label) {
+        let mut copies =
+            ops.iter().copied().filter(|&op| node.meaning(op).joins_strings).peekable();
+        if copies.peek().is_none() {
+            continue;
+        }
+        let segment = Segment::new(node, walker, ops);
+        for op in copies.filter(|&op| segment.is_carried(op)) {
+            let stack = segment.cause(op);
+            profile
+                .copies
+                .extend(walker.placed[op].event.map(|event| CarriedCopy { event, stack }));
+        }
+    }
+}
+
+impl<'a> Segment<'a> {
+    fn new(node: &'a Node, walker: &'a OpWalker, ops: &[usize]) -> Self {
+        let end =
+            ops.last().filter(|&&op| matches!(node.meaning(op).role, Role::Label | Role::Jump));
+        let mut segment = Self {
+            node,
+            walker,
+            passed_on: end.map_or(&[], |&op| node.listing.args(op)),
+            stores: FastMap::default(),
+            fills: FastMap::default(),
+            additions: Vec::new(),
+            start: ops[0],
+        };
+        for &op in ops {
+            match (node.meaning(op), node.listing.args(op)) {
+                (meaning, &[object, .., value])
+                    if meaning.role == Role::Store && !meaning.joins_strings =>
+                {
+                    segment.stores.entry(value).or_default().push(op);
+                    segment.fills.entry(object).or_default().push(op);
+                }
+                (meaning, _) if meaning.may_add_strings => segment.additions.push(op),
+                _ => {}
+            }
+        }
+        segment.stores.swap_remove(&Variable::NONE);
+        segment
+    }
+
+    fn first_arg(&self, op: usize) -> Variable {
+        self.node.listing.args(op).first().copied().unwrap_or(Variable::NONE)
+    }
+
+    /// The op in this segment that defines `variable`.
+    fn definition(&self, variable: Variable) -> Option<usize> {
+        self.walker.variables.get(variable).op.filter(|&op| op >= self.start)
+    }
+
+    /// The strings that `op` reads, and the one that it writes.
+    fn operands(&self, op: usize) -> (&[Variable], Variable) {
+        match (self.node.meaning(op).role, self.node.listing.args(op)) {
+            (Role::Store, args @ [_, target, ..]) => (&args[..1], *target),
+            (_, args) => (args, self.node.listing.ops[op].result),
+        }
+    }
+
+    fn stores_of(&self, value: Variable) -> impl Iterator<Item = usize> {
+        self.stores.get(&value).into_iter().flatten().copied().take(8)
+    }
+
+    /// `string`, and the objects that it is wrapped in from here on.
+    fn with_wrappers(&self, string: Variable) -> FastSet<Variable> {
+        let mut all = FastSet::from_iter([string]);
+        for _ in 0..MAX_WRAPPING {
+            let wrappers = all
+                .iter()
+                .flat_map(|&value| self.stores_of(value))
+                .map(|store| self.first_arg(store));
+            let is_new = |&object: &Variable| {
+                self.definition(object)
+                    .is_some_and(|op| self.node.meaning(op).role == Role::NewObject)
+            };
+            all.extend(wrappers.filter(is_new).collect::<Vec<_>>());
+        }
+        all
+    }
+
+    fn is_carried(&self, op: usize) -> bool {
+        let (sources, result) = self.operands(op);
+        let results = self.with_wrappers(result);
+        let goes_on =
+            |values: &FastSet<Variable>| self.passed_on.iter().any(|value| values.contains(value));
+        sources.iter().filter(|&&source| source != Variable::NONE).any(|&source| {
+            let unwrap = |&value: &Variable| {
+                self.definition(value)
+                    .filter(|&load| self.node.meaning(load).unwraps_string)
+                    .map(|load| self.first_arg(load))
+            };
+            let forms: Vec<Variable> =
+                std::iter::successors(Some(source), unwrap).take(MAX_WRAPPING).collect();
+            let origin = forms[forms.len() - 1];
+            match self.definition(origin) {
+                None => {
+                    origin != Variable::NONE
+                        && goes_on(&results)
+                        && !forms.iter().any(|&form| goes_on(&self.with_wrappers(form)))
+                }
+                Some(load) => {
+                    let slot = |op: usize| (self.node.meaning(op).args, self.first_arg(op));
+                    let mut stores = results.iter().flat_map(|&result| self.stores_of(result));
+                    self.node.meaning(load).role == Role::Load
+                        && stores.any(|store| slot(store) == slot(load))
+                }
+            }
+        })
+    }
+
+    /// The copy waits until the string is needed, but its length in characters is added at once.
+    /// That length travels just before the string, or is stored into the same wrapper.
+    fn cause(&self, op: usize) -> Option<StackId> {
+        let stack = |op: usize| self.walker.placed[op].position.stack;
+        let earlier = &self.additions[..self.additions.partition_point(|&addition| addition < op)];
+        let (_, result) = self.operands(op);
+        let beside = self.passed_on.windows(2).filter(|pair| pair[1] == result).map(|pair| pair[0]);
+        let fills = self
+            .stores_of(result)
+            .flat_map(|store| self.fills.get(&self.first_arg(store)))
+            .flatten()
+            .take(8);
+        let lengths =
+            beside.chain(fills.filter_map(|&fill| self.node.listing.args(fill).last().copied()));
+        let sums = lengths
+            .filter_map(|length| self.definition(length))
+            .filter(|&sum| self.node.meaning(sum).role == Role::Compute);
+        let is_addition = |&op: &usize| {
+            earlier.iter().rev().take(64).any(|&addition| stack(addition) == stack(op))
+        };
+        stack(sums.chain([op]).find(is_addition).or(earlier.last().copied()).unwrap_or(op))
+    }
+}

@@ -1,0 +1,40 @@
+//! A VM's own words for findings, which come from its grammar.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Words {
+    /// By finding kind, or by `kind/topic`.
+    pub(crate) advice: BTreeMap<String, String>,
+    /// What an abort reason or an invalidated field means, by the start of its label.
+    pub(crate) meanings: BTreeMap<String, String>,
+    pub(crate) traps: Vec<Trap>,
+}
+
+/// Library code whose cost programs can usually avoid.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Trap {
+    /// What users call it.
+    pub(crate) name: String,
+    /// Paths below the library's root. One that ends in a slash is a whole package.
+    pub(crate) files: Vec<String>,
+    pub(crate) advice: String,
+}
+
+/// The entry whose key is the longest start of `key`.
+fn by_prefix<'a>(entries: &'a BTreeMap<String, String>, key: &str) -> Option<&'a str> {
+    entries.iter().rfind(|(start, _)| key.starts_with(*start)).map(|(_, text)| text.as_str())
+}
+
+impl Words {
+    pub(crate) fn advice(&self, kind: &str, topic: &str) -> Option<&str> {
+        by_prefix(&self.advice, &format!("{kind}/{topic}"))
+    }
+
+    pub(crate) fn meaning(&self, label: &str) -> Option<&str> {
+        by_prefix(&self.meanings, label)
+    }
+}

@@ -1,0 +1,89 @@
+//! Findings, each with its line, its evidence and what to try.
+
+use super::grid::{Grid, first};
+use super::numbers::{count, plural, seconds};
+use super::screen::{BOLD, DIM, HOT, PLACE, PLAIN, Screen, WARM, cut_place};
+use crate::{Finding, Severity};
+
+const INDENT: &str = "   ";
+
+impl Screen {
+    /// Writes the first `limit` findings in full.
+    pub fn findings(&mut self, findings: &[Finding], limit: usize) {
+        if findings.is_empty() {
+            self.line(&[(PLAIN, "No findings.")]);
+        }
+        let (findings, more) = first(findings, limit);
+        for (finding, number) in findings.iter().zip(1..) {
+            self.gap();
+            self.headline(number, finding);
+            finding.details.iter().for_each(|detail| self.paragraph((PLAIN, INDENT), DIM, detail));
+            self.lines_and_advice(finding, 5);
+        }
+        self.more(more);
+    }
+
+    /// Writes the worst few, briefly. Infos are only counted.
+    pub(super) fn top_findings(&mut self, findings: &[Finding]) {
+        let shown =
+            findings.iter().take(3).take_while(|finding| finding.severity > Severity::Info).count();
+        if !findings.is_empty() {
+            self.heading("FINDINGS", "");
+        }
+        for (finding, number) in findings[..shown].iter().zip(1..) {
+            self.headline(number, finding);
+            self.lines_and_advice(finding, 2);
+        }
+        match findings.len() - shown {
+            0 => {}
+            rest if shown == 0 => self.line(&[(
+                DIM,
+                &format!(
+                    "{INDENT}no warnings; `jitlens findings` has {}",
+                    plural(Some(rest as u64), "info")
+                ),
+            )]),
+            rest => self.line(&[(DIM, &format!("{INDENT}{rest} more in `jitlens findings`"))]),
+        }
+    }
+
+    fn headline(&mut self, number: usize, finding: &Finding) {
+        let style = match finding.severity {
+            Severity::Error => HOT,
+            Severity::Warning => WARM,
+            Severity::Info => DIM,
+        };
+        let time = finding
+            .seconds
+            .map(|time| format!("; {} of CPU at these lines", seconds(time)))
+            .unwrap_or_default();
+        let tags =
+            format!("[{}: {}{time}]", <&str>::from(finding.severity), <&str>::from(finding.kind));
+        self.paragraph(
+            (style, &format!("{number:<2} ")),
+            BOLD,
+            &format!("{} {tags}", finding.message),
+        );
+    }
+
+    fn lines_and_advice(&mut self, finding: &Finding, limit: usize) {
+        let is_listed = finding.related.first().map(|related| related.location) == finding.location;
+        if let Some(place) = finding.location.filter(|_| !is_listed) {
+            let place = cut_place(&place.to_string(), self.width.saturating_sub(5));
+            self.line(&[
+                (PLAIN, "     "),
+                (PLACE, &place),
+                (PLAIN, "   "),
+                (PLAIN, finding.source.unwrap_or("")),
+            ]);
+        }
+        Grid::new(first(&finding.related, limit).0)
+            .number("", |related| Some(count(related.count)))
+            .place("", |related| Some(related.location))
+            .text("", |related| related.source)
+            .write(self, "     ");
+        if !finding.advice.is_empty() {
+            self.paragraph((WARM, "   Try: "), PLAIN, &finding.advice);
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! Two runs compared by source location, never by loop number.
+
+mod gate;
+mod matching;
+
+use serde::Serialize;
+
+use self::matching::Matching;
+use super::{Finding, Severity, View};
+use crate::model::{Category, Event, FastMap, FrameId, Location, StackId, Unit};
+use crate::{Error, Result, Sources};
+
+/// What changed from one run to another.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Diff<'a> {
+    /// `ops` for logs with counts, else the unit of their time.
+    pub unit: Unit,
+    /// The whole first run.
+    pub before: Option<f64>,
+    /// The whole second run.
+    pub after: Option<f64>,
+    /// Findings that only the second run has.
+    pub new_findings: Vec<Finding<'a>>,
+    /// Findings that only the first run has.
+    pub gone_findings: Vec<Finding<'a>>,
+    /// Hot functions whose work left compiled code for the interpreter.
+    pub left_the_jit: Vec<Location<'a>>,
+    /// Loops, then lines, then labels that changed, each by the size of the change.
+    #[serde(skip)]
+    pub rows: Vec<DiffRow<'a>>,
+}
+
+/// A loop, line or label that changed.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct DiffRow<'a> {
+    /// What it is.
+    pub subject: Subject,
+    /// Its place or label.
+    pub name: String,
+    /// Its place in the second run, or in the first if it went.
+    pub location: Option<Location<'a>>,
+    /// The text of that line.
+    pub source: Option<&'a str>,
+    /// Its amount in the first run. In a diff of ops, a label's amount is its executions.
+    pub before: f64,
+    /// Its amount in the second run.
+    pub after: f64,
+    /// `after` less `before`.
+    pub change: f64,
+    /// The way that it changed.
+    pub status: Status,
+}
+
+/// What a [`DiffRow`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Subject {
+    /// The loops that start on one line.
+    Loop,
+    /// A source line.
+    Line,
+    /// A label.
+    Label,
+}
+
+/// The way that a [`DiffRow`] changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(into = "&str")]
+pub enum Status {
+    /// It is in both runs, and larger in the second.
+    Grew,
+    /// It is in both runs, and smaller in the second.
+    Shrank,
+    /// Only the second run has it.
+    Came,
+    /// Only the first run has it.
+    Went,
+}
+
+impl From<Status> for &'static str {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Grew => "grew",
+            Status::Shrank => "shrank",
+            Status::Came => "came",
+            Status::Went => "went",
+        }
+    }
+}
+
+/// Two runs of one program differ by less than this.
+const NOISE: f64 = 0.001;
+
+struct Comparison<'v, 'a> {
+    views: [&'v View<'a>; 2],
+    sources: [&'a Sources<'a>; 2],
+    matching: Matching,
+    unit: Unit,
+}
+
+/// One thing in both runs: its amounts, and a frame of it in each.
+type Pair = [(f64, Option<FrameId>); 2];
+
+impl<'a> View<'a> {
+    /// Compares this view with `after`. `sources` are those of this view and of `after`.
+    pub fn diff(&self, after: &Self, sources: [&'a Sources<'a>; 2]) -> Result<Diff<'a>> {
+        let views = [self, after];
+        let comparison = Comparison {
+            views,
+            sources,
+            matching: Matching::new(views.map(View::profile)),
+            unit: common_unit(views)?,
+        };
+        let [before, after] = views.map(|view| view.whole(comparison.unit));
+        let [old, new] = [0, 1].map(|side| views[side].findings(sources[side]));
+        let gone_findings = comparison.only_in(0, &old, &new);
+        let warning_went = gone_findings.iter().any(|finding| finding.severity > Severity::Info);
+        Ok(Diff {
+            unit: comparison.unit,
+            before,
+            after,
+            new_findings: comparison.only_in(1, &new, &old),
+            gone_findings,
+            left_the_jit: comparison.left_the_jit(warning_went),
+            rows: if before.is_some() && after.is_some() { comparison.rows() } else { Vec::new() },
+        })
+    }
+
+    /// A run that compiled nothing did no work, rather than an unknown amount.
+    fn whole(&self, unit: Unit) -> Option<f64> {
+        let compiled_nothing =
+            self.profile.traces.is_empty() && self.profile.runs.iter().all(|run| run.holds.loops);
+        let is_none_selected = self.unfiltered().total().weight(unit).is_some()
+            || (unit == Unit::Ops && compiled_nothing);
+        self.total()
+            .weight(unit)
+            .or(is_none_selected.then_some(0))
+            .map(|weight| unit.value(weight as f64))
+    }
+}
+
+/// Ops where either run counts them, since counts repeat and times do not.
+fn common_unit(views: [&View; 2]) -> Result<Unit> {
+    let [before, after] = views
+        .map(|view| view.total_work().map(|_| Unit::Ops).or(view.time_unit()).unwrap_or(Unit::Ops));
+    if before == after || views.iter().all(|view| view.require_code("").is_ok()) {
+        return Ok(before.max(after));
+    }
+    Err(Error::NotApplicable(format!(
+        "one run is measured in {} and the other in {}, which cannot be compared",
+        before.name(),
+        after.name()
+    )))
+}
+
+impl<'a> Comparison<'_, 'a> {
+    /// The amounts of both runs by `key`, which numbers the frame that `frame_of` gives an event.
+    fn pairs(
+        &self,
+        frame_of: impl Fn(&View, &Event, Option<StackId>) -> Option<FrameId> + Sync,
+        key: impl Fn(usize, FrameId) -> usize,
+    ) -> FastMap<usize, Pair> {
+        let mut pairs: FastMap<usize, Pair> = FastMap::default();
+        for (side, view) in self.views.into_iter().enumerate() {
+            for (frame, tally) in view
+                .group(|event, stack| frame_of(view, event, stack).map(|frame| view.line_of(frame)))
+            {
+                let (amount, example) = &mut pairs.entry(key(side, frame)).or_default()[side];
+                *amount += self.unit.value(tally.weight(self.unit).unwrap_or(0) as f64);
+                example.get_or_insert(frame);
+            }
+        }
+        pairs
+    }
+
+    fn rows(&self) -> Vec<DiffRow<'a>> {
+        let by_line = |side, frame| self.matching.line(side, frame);
+        let loops = self.pairs(
+            |view, event, _| view.profile.loops[view.profile.loop_of(event)?].frame,
+            by_line,
+        );
+        let lines = self.pairs(|view, _, stack| view.profile.top(stack), by_line);
+        let placed = |subject, pair: Pair| {
+            let (side, frame) = [1, 0].into_iter().find_map(|side| Some((side, pair[side].1?)))?;
+            let location = Location { offset: None, ..self.views[side].profile.location(frame) };
+            let row = row(subject, location.to_string(), pair.map(|(amount, _)| amount))?;
+            Some(DiffRow {
+                location: Some(location),
+                source: self.sources[side].line(frame).map(str::trim),
+                ..row
+            })
+        };
+        let labels = self.labels().into_iter().filter_map(|((category, label), amounts)| {
+            row(Subject::Label, format!("{}: {label}", category.name()), amounts)
+        });
+        let mut rows: Vec<DiffRow> =
+            (loops.into_values().filter_map(|pair| placed(Subject::Loop, pair)))
+                .chain(lines.into_values().filter_map(|pair| placed(Subject::Line, pair)))
+                .chain(labels)
+                .collect();
+        rows.sort_by(|a, b| {
+            (a.subject as u8)
+                .cmp(&(b.subject as u8))
+                .then(b.change.abs().total_cmp(&a.change.abs()))
+        });
+        rows
+    }
+
+    fn labels(&self) -> FastMap<(Category, &'a str), [f64; 2]> {
+        let mut labels: FastMap<_, [f64; 2]> = FastMap::default();
+        for (side, view) in self.views.into_iter().enumerate() {
+            for ((category, label), tally) in
+                view.group(|event, _| Some((event.category, event.label)))
+            {
+                let amount = if self.unit == Unit::Ops {
+                    tally.measures().executions
+                } else {
+                    tally.weight(self.unit)
+                };
+                labels.entry((category, view.profile.text(label))).or_default()[side] =
+                    self.unit.value(amount.unwrap_or(0) as f64);
+            }
+        }
+        labels
+    }
+
+    /// The findings of one side that have no like on the other, at any severity: a number that
+    /// only crosses a threshold is no news.
+    fn only_in(
+        &self,
+        side: usize,
+        own: &[Finding<'a>],
+        others: &[Finding<'a>],
+    ) -> Vec<Finding<'a>> {
+        let functions = |side: usize, finding: &Finding| -> Vec<usize> {
+            let places = finding
+                .location
+                .iter()
+                .chain(finding.related.iter().map(|related| &related.location));
+            places.filter_map(|place| self.matching.function_at(side, place.text)).collect()
+        };
+        let is_alike = |finding: &Finding, other: &Finding| {
+            let (here, there) = (functions(side, finding), functions(1 - side, other));
+            let is_marginal =
+                finding.severity <= Severity::Warning || other.severity > Severity::Info;
+            finding.kind == other.kind
+                && is_marginal
+                && (!finding.kind.rests_on_counts()
+                    || here.is_empty()
+                    || here.iter().any(|it| there.contains(it)))
+        };
+        own.iter()
+            .filter(|finding| !others.iter().any(|other| is_alike(finding, other)))
+            .cloned()
+            .collect()
+    }
+}
+
+fn row<'a>(subject: Subject, name: String, [before, after]: [f64; 2]) -> Option<DiffRow<'a>> {
+    let status = match after - before {
+        change if change.abs() <= NOISE * before => return None,
+        _ if before == 0.0 => Status::Came,
+        _ if after == 0.0 => Status::Went,
+        ..0.0 => Status::Shrank,
+        _ => Status::Grew,
+    };
+    Some(DiffRow {
+        subject,
+        name,
+        location: None,
+        source: None,
+        before,
+        after,
+        change: after - before,
+        status,
+    })
+}

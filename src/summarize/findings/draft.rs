@@ -1,0 +1,151 @@
+//! What rules are given, and what they hand back.
+
+use super::{Kind, Severity};
+use crate::model::{EventId, FastMap, FrameId, LoopId, RunId, Table, Unit, Words};
+use crate::summarize::View;
+use crate::summarize::tally::Tally;
+
+/// A finding before its text and source are looked up.
+pub(super) struct Draft {
+    pub(super) kind: Kind,
+    pub(super) severity: Severity,
+    /// An event that is typical of it. Filters and `--mine` act on this.
+    pub(super) anchor: EventId,
+    /// Its lines with their counts, worst first. With none, it is at the anchor.
+    pub(super) lines: Vec<(FrameId, u64)>,
+    pub(super) message: String,
+    pub(super) details: Vec<String>,
+    pub(super) evidence: Vec<(&'static str, f64)>,
+    /// Picks the advice.
+    pub(super) topic: String,
+    /// Replaces the advice of its kind.
+    pub(super) advice: Option<String>,
+    /// A guess at what it costs, to rank by.
+    pub(super) cost: Cost,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Cost {
+    /// As much as this many simple ops.
+    Ops(f64),
+    /// Measured.
+    Nanoseconds(f64),
+}
+
+/// About how long a simple op takes. It only sets guesses beside measured times.
+pub(super) const NANOSECONDS_PER_OP: f64 = 0.3;
+
+impl Draft {
+    pub(super) fn new(
+        kind: Kind,
+        severity: Severity,
+        anchor: EventId,
+        message: String,
+        cost: Cost,
+    ) -> Self {
+        Self {
+            kind,
+            severity,
+            anchor,
+            lines: Vec::new(),
+            message,
+            details: Vec::new(),
+            evidence: Vec::new(),
+            topic: String::new(),
+            advice: None,
+            cost,
+        }
+    }
+}
+
+/// The least values for an info, a warning and an error.
+pub(super) fn severity(value: f64, thresholds: [f64; 3]) -> Option<Severity> {
+    let levels = [Severity::Info, Severity::Warning, Severity::Error].into_iter().zip(thresholds);
+    levels.rev().find(|&(_, least)| value >= least).map(|(severity, _)| severity)
+}
+
+pub(super) struct Context<'a> {
+    /// Unfiltered.
+    pub(super) view: View<'a>,
+    pub(super) loops: Table<LoopId, Tally>,
+    total_work: f64,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn new(view: View<'a>) -> Self {
+        let profile = view.profile;
+        let mut loops = profile.loops.parallel(Tally::default());
+        for (owner, tally) in view.group(|event, _| profile.loop_of(event)) {
+            loops[owner] = tally;
+        }
+        Self { total_work: loops.iter().map(|tally| tally.work as f64).sum(), loops, view }
+    }
+
+    pub(super) fn share_of_work(&self, ops: f64) -> f64 {
+        if self.total_work > 0.0 { ops / self.total_work } else { 0.0 }
+    }
+
+    pub(super) fn executions(&self, event: EventId) -> u64 {
+        self.view.count(&self.view.profile.events[event]).map_or(0, |count| count.estimate)
+    }
+
+    pub(super) fn line(&self, event: EventId) -> Option<FrameId> {
+        let profile = self.view.profile;
+        profile.top(profile.events[event].stack).map(|frame| self.view.line_of(frame))
+    }
+
+    pub(super) fn label(&self, event: EventId) -> &'a str {
+        self.view.profile.text(self.view.profile.events[event].label)
+    }
+
+    pub(super) fn words(&self, event: EventId) -> &'a Words {
+        &self.view.profile.runs[self.view.profile.events[event].run].words
+    }
+
+    pub(super) fn nanoseconds(&self, run: RunId) -> Option<f64> {
+        let run = &self.view.profile.runs[run];
+        let stretch = self.view.timing.stretch(run).filter(|_| run.unit == Some(Unit::Seconds))?;
+        Some((stretch.end - stretch.start) as f64)
+    }
+
+    /// The length of all runs, or a guess at it from their work.
+    pub(super) fn total_nanoseconds(&self) -> f64 {
+        let measured =
+            self.view.profile.runs.ids().filter_map(|run| self.nanoseconds(run)).sum::<f64>();
+        measured.max(self.total_work * NANOSECONDS_PER_OP).max(1.0)
+    }
+
+    /// The first op of a loop, to stand for it.
+    pub(super) fn first_op(&self, owner: LoopId) -> Option<EventId> {
+        let profile = self.view.profile;
+        profile.traces[profile.loops[owner].root].op_events().next()
+    }
+}
+
+/// Adds up the counts by line, worst first.
+pub(super) fn ranked(
+    lines: impl IntoIterator<Item = (Option<FrameId>, u64)>,
+) -> Vec<(FrameId, u64)> {
+    let mut sums: FastMap<FrameId, u64> = FastMap::default();
+    for (line, count) in lines.into_iter().filter_map(|(line, count)| Some((line?, count))) {
+        let sum = sums.entry(line).or_default();
+        *sum = sum.saturating_add(count);
+    }
+    let mut lines: Vec<_> = sums.into_iter().collect();
+    lines.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    lines
+}
+
+/// Collects `items` under their keys, in order of first appearance.
+pub(super) fn grouped_by<K: std::hash::Hash + Eq, T>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> FastMap<K, Vec<T>> {
+    let mut groups: FastMap<K, Vec<T>> = FastMap::default();
+    items.into_iter().for_each(|item| groups.entry(key(&item)).or_default().push(item));
+    groups
+}
+
+pub(super) fn sum(counts: impl IntoIterator<Item = u64>) -> u64 {
+    counts.into_iter().fold(0, u64::saturating_add)
+}

@@ -1,0 +1,138 @@
+//! What a finding says.
+
+use std::str::FromStr;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use crate::{Error, Location};
+
+/// Something about the program that costs it time, and what to change.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding<'a> {
+    /// The sort of trouble.
+    pub kind: Kind,
+    /// How much it matters.
+    pub severity: Severity,
+    /// The line to look at.
+    pub location: Option<Location<'a>>,
+    /// The text of that line.
+    pub source: Option<&'a str>,
+    /// The loop that it is in.
+    #[serde(rename = "loop")]
+    pub loop_id: Option<&'a str>,
+    /// What happens, in one sentence.
+    pub message: String,
+    /// What that means, and what the log cannot show.
+    pub details: Vec<String>,
+    /// The numbers behind it, by name.
+    pub evidence: IndexMap<&'static str, serde_json::Number>,
+    /// The lines that share its cause, worst first.
+    pub related: Vec<Related<'a>>,
+    /// What to try.
+    pub advice: String,
+    /// The sampled time at its lines, where there is some.
+    pub seconds: Option<f64>,
+    /// A rough guess at the fraction of the run that it costs. It ranks findings, and is no time.
+    pub impact: f64,
+}
+
+/// A line that a finding is about.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Related<'a> {
+    /// The line.
+    pub location: Location<'a>,
+    /// Its text.
+    pub source: Option<&'a str>,
+    /// Its part of what the finding counts.
+    pub count: u64,
+}
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(into = "&str")]
+pub enum Severity {
+    /// Worth knowing; healthy programs have these too.
+    Info,
+    /// Worth changing.
+    Warning,
+    /// It dominates the program.
+    Error,
+}
+
+impl From<Severity> for &'static str {
+    fn from(severity: Severity) -> Self {
+        match severity {
+            Severity::Info => "info",
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        }
+    }
+}
+
+impl FromStr for Severity {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let found = [Self::Info, Self::Warning, Self::Error]
+            .into_iter()
+            .find(|&severity| <&str>::from(severity) == name);
+        found.ok_or_else(|| Error::Query("the severities are info, warning and error".to_owned()))
+    }
+}
+
+/// The sorts of trouble. `docs/findings.md` explains each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(into = "&str")]
+#[non_exhaustive]
+pub enum Kind {
+    /// Tracing aborts again and again at one place.
+    RepeatedAbort,
+    /// A hot path lost its inlining.
+    TraceTooLong,
+    /// One location is compiled many times.
+    Recompilation,
+    /// One site tests for many maps, classes or values in turn.
+    PolymorphicSite,
+    /// A few branches are compiled in very many combinations.
+    BridgeExplosion,
+    /// A slow runtime helper runs on most iterations of a hot loop.
+    CostlyCall,
+    /// A growing string is copied on each iteration.
+    QuadraticCopy,
+    /// Much of the work is in library code.
+    LibraryCost,
+    /// Frames that compiled code had optimized away are built at a high rate.
+    ForcedFrames,
+    /// Compilation has not settled when the run ends.
+    NeverWarm,
+    /// Garbage collection takes much of the run.
+    GcHeavy,
+}
+
+impl Kind {
+    /// Whether it follows from counts alone, which repeat from run to run as times do not.
+    pub fn rests_on_counts(self) -> bool {
+        !matches!(self, Self::ForcedFrames | Self::NeverWarm | Self::GcHeavy)
+    }
+}
+
+impl From<Kind> for &'static str {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::RepeatedAbort => "repeated-abort",
+            Kind::TraceTooLong => "trace-too-long",
+            Kind::Recompilation => "recompilation",
+            Kind::PolymorphicSite => "polymorphic-site",
+            Kind::BridgeExplosion => "bridge-explosion",
+            Kind::CostlyCall => "costly-call",
+            Kind::QuadraticCopy => "quadratic-copy",
+            Kind::LibraryCost => "library-cost",
+            Kind::ForcedFrames => "forced-frames",
+            Kind::NeverWarm => "never-warm",
+            Kind::GcHeavy => "gc-heavy",
+        }
+    }
+}

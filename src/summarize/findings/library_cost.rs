@@ -1,0 +1,132 @@
+//! Much of the work is in library code. Using a library is no fault, so only the traps that the
+//! grammar lists are warnings.
+
+use super::draft::{Context, Cost, Draft, ranked, sum};
+use super::{Kind, Severity};
+use crate::model::figures::{percent, plural};
+use crate::model::{Event, FastSet, FileId, FrameId, Table, Trap};
+use crate::summarize::callers::{Ownership, Shares};
+
+const SHARE_OF_WORK: f64 = 0.05;
+/// A trap is an info from this share on, so that runs near the threshold compare as equal.
+const NOTABLE_SHARE: f64 = 0.04;
+const LEAST_WORK: u64 = 1_000_000;
+
+pub(super) fn find(context: &Context) -> Vec<Draft> {
+    let profile = context.view.profile;
+    let ownership = Ownership::new(profile, &context.view.filter.my_code);
+    let traps: Vec<&Trap> = profile.runs.iter().take(1).flat_map(|run| &run.words.traps).collect();
+    let mut names: FastSet<&str> = traps.iter().map(|trap| trap.name.as_str()).collect();
+    let libraries: Table<FileId, usize> = profile
+        .files
+        .iter()
+        .map(|file| {
+            let short = &profile.text(file.path)[file.short_from..];
+            let is_in =
+                |path: &String| short == path || (path.ends_with('/') && short.starts_with(path));
+            let trap = traps.iter().find(|trap| trap.files.iter().any(is_in));
+            names
+                .insert_full(
+                    trap.map_or(short.split(['/', '\\']).next().unwrap_or(short), |trap| {
+                        &trap.name
+                    }),
+                )
+                .0
+        })
+        .collect();
+    let library_of = |frame: FrameId| {
+        profile.frames[frame]
+            .file
+            .filter(|_| ownership.is_library(frame))
+            .map(|file| libraries[file])
+    };
+    let of_stacks = profile.stacks.map(|stack| library_of(stack.frame));
+    let of_event = |event: &Event| of_stacks[event.stack?];
+    let totals = context.view.group(|event, _| of_event(event));
+    let drafts = totals.iter().filter_map(|(&library, tally)| {
+        let trap = traps.iter().find(|trap| trap.name == names[library]);
+        let share = context.share_of_work(tally.work as f64);
+        if share < (if trap.is_some() { NOTABLE_SHARE } else { SHARE_OF_WORK })
+            || tally.work < LEAST_WORK
+        {
+            return None;
+        }
+        let is_inside = |event: &Event| of_event(event) == Some(library);
+        let mut lines = callers(context, &ownership, is_inside);
+        let traced = |lines: &[(FrameId, u64)]| sum(lines.iter().map(|&(_, work)| work));
+        // Where other libraries make the calls, their lines say more than none.
+        if trap.is_some() && traced(&lines) < tally.work / 2 {
+            let is_library = profile
+                .frames
+                .entries()
+                .map(|(id, frame)| frame.file.is_none() || library_of(id) == Some(library));
+            lines = callers(
+                context,
+                &Ownership::with_library(profile, is_library.collect()),
+                is_inside,
+            );
+        }
+        // A program that lives in a library folder has no line to change in this.
+        if trap.is_none() && traced(&lines) < tally.work / 10 {
+            return None;
+        }
+        let (anchor, _) = profile
+            .events
+            .entries()
+            .filter(|(_, event)| is_inside(event))
+            .max_by_key(|&(id, _)| context.executions(id))?;
+        let severity = if trap.is_some() && share >= SHARE_OF_WORK {
+            Severity::Warning
+        } else {
+            Severity::Info
+        };
+        let message = format!("{} is {} of the JIT's work", names[library], percent(share));
+        let detail = match lines.len() {
+            0 => {
+                "It is entered from the interpreter, so the log does not show which line calls it."
+                    .to_owned()
+            }
+            count => format!(
+                "{} of that is traced to {}, split by call counts.",
+                percent(traced(&lines) as f64 / tally.work as f64),
+                plural(Some(count as u64), "calling line")
+            ),
+        };
+        Some(Draft {
+            lines,
+            details: vec![detail],
+            evidence: vec![("work", tally.work as f64), ("work_share", share)],
+            advice: trap.map(|trap| trap.advice.clone()),
+            ..Draft::new(Kind::LibraryCost, severity, anchor, message, Cost::Ops(tally.work as f64))
+        })
+    });
+    drafts.collect()
+}
+
+/// The lines that the work of the events `is_inside` is charged to.
+fn callers(
+    context: &Context,
+    ownership: &Ownership,
+    is_inside: impl Fn(&Event) -> bool + Sync,
+) -> Vec<(FrameId, u64)> {
+    let (view, profile) = (&context.view, context.view.profile);
+    let line = |stack| profile.top(stack).map(|frame| view.line_of(frame));
+    let parts = view.group(|event, _| {
+        is_inside(event)
+            .then(|| line(ownership.user_stack(event.stack)).ok_or(profile.loop_of(event)))
+    });
+    let shares = Shares::new(profile, ownership);
+    let mut lines = Vec::new();
+    for (place, tally) in parts {
+        match place {
+            Ok(line) => lines.push((Some(line), tally.work)),
+            Err(owner) => {
+                let callers = owner.map_or(&[][..], |owner| shares.of(owner));
+                lines.extend(callers.iter().map(|&(stack, share)| {
+                    (line(Some(stack)), (tally.work as f64 * share) as u64)
+                }));
+            }
+        }
+    }
+    ranked(lines.into_iter().filter(|&(_, work)| work > 0))
+}

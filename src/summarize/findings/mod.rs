@@ -1,0 +1,144 @@
+//! Findings: each rule applies thresholds to the model's neutral evidence.
+
+mod bridge_explosion;
+mod costly_call;
+mod draft;
+mod finding;
+mod forced_frames;
+mod gc_heavy;
+mod library_cost;
+mod never_warm;
+mod polymorphic_site;
+mod quadratic_copy;
+mod recompilation;
+mod repeated_abort;
+mod trace_too_long;
+
+use rayon::prelude::*;
+
+use self::draft::{Context, Cost, Draft, NANOSECONDS_PER_OP};
+pub use self::finding::{Finding, Kind, Related, Severity};
+use super::View;
+use crate::Sources;
+
+const RULES: &[fn(&Context) -> Vec<Draft>] = &[
+    repeated_abort::find,
+    trace_too_long::find,
+    recompilation::find,
+    polymorphic_site::find,
+    bridge_explosion::find,
+    costly_call::find,
+    quadratic_copy::find,
+    library_cost::find,
+    forced_frames::find,
+    never_warm::find,
+    gc_heavy::find,
+];
+
+/// A symptom is left out beside a finding that explains it.
+const SYMPTOMS: [(Kind, &[Kind]); 3] = [
+    (Kind::NeverWarm, &[Kind::Recompilation, Kind::RepeatedAbort, Kind::BridgeExplosion]),
+    (Kind::GcHeavy, &[Kind::QuadraticCopy]),
+    (Kind::ForcedFrames, &[Kind::RepeatedAbort]),
+];
+
+const MAX_RELATED: usize = 10;
+
+impl<'a> View<'a> {
+    /// What to change: warnings and errors by estimated impact, and then infos.
+    pub fn findings<'s>(&self, sources: &'s Sources) -> Vec<Finding<'s>>
+    where
+        'a: 's,
+    {
+        let context = Context::new(self.unfiltered());
+        let drafts: Vec<Draft> = RULES.par_iter().flat_map_iter(|rule| rule(&context)).collect();
+        let mut findings: Vec<Finding> =
+            drafts.into_iter().filter_map(|draft| self.finding(&context, draft, sources)).collect();
+        let causes: Vec<(Kind, f64)> = findings
+            .iter()
+            .filter(|it| it.severity > Severity::Info)
+            .map(|it| (it.kind, it.impact))
+            .collect();
+        findings.retain(|finding| {
+            let explaining = SYMPTOMS
+                .iter()
+                .filter(|(symptom, _)| *symptom == finding.kind)
+                .flat_map(|(_, kinds)| *kinds);
+            let explained =
+                explaining.flat_map(|kind| causes.iter().filter(move |(cause, _)| cause == kind));
+            explained.map(|(_, impact)| impact).sum::<f64>() <= finding.impact / 2.0
+        });
+        findings.sort_by(|a, b| {
+            (a.severity == Severity::Info)
+                .cmp(&(b.severity == Severity::Info))
+                .then(b.impact.total_cmp(&a.impact))
+        });
+        findings
+    }
+
+    fn finding<'s>(
+        &self,
+        context: &Context,
+        draft: Draft,
+        sources: &'s Sources,
+    ) -> Option<Finding<'s>>
+    where
+        'a: 's,
+    {
+        let (profile, event) = (self.profile, &self.profile.events[draft.anchor]);
+        let worst = draft.lines.first().map(|&(line, _)| line).or(profile.top(event.stack));
+        let ownership = self.charges.as_ref().map(|charges| &charges.ownership);
+        let moved = ownership
+            .filter(|it| worst.is_some_and(|frame| it.is_library(frame)))
+            .and_then(|it| it.user_stack(event.stack));
+        let place = profile.top(moved).or(worst);
+        let mut frames = place.into_iter().chain(draft.lines.iter().map(|&(line, _)| line));
+        if !self.matcher.accepts_event(profile, event)
+            || (self.filter.has_place() && !frames.any(|frame| self.matcher.accepts_frame(frame)))
+        {
+            return None;
+        }
+        let source = |frame| sources.line(frame).map(str::trim);
+        let related = draft
+            .lines
+            .iter()
+            .filter(|_| draft.lines.len() > 1 || moved.is_some())
+            .take(MAX_RELATED);
+        let nanoseconds = match draft.cost {
+            Cost::Ops(ops) => ops * NANOSECONDS_PER_OP,
+            Cost::Nanoseconds(nanoseconds) => nanoseconds,
+        };
+        let number = |value: f64| {
+            if value.fract() == 0.0 {
+                Some((value as u64).into())
+            } else {
+                serde_json::Number::from_f64(value)
+            }
+        };
+        let advice = context.words(draft.anchor).advice(draft.kind.into(), &draft.topic);
+        Some(Finding {
+            kind: draft.kind,
+            severity: draft.severity,
+            location: place.map(|frame| profile.location(frame)),
+            source: place.and_then(source),
+            loop_id: profile.loop_of(event).map(|owner| profile.loop_names[owner].as_str()),
+            related: related
+                .map(|&(line, count)| Related {
+                    location: profile.location(line),
+                    source: source(line),
+                    count,
+                })
+                .collect(),
+            message: draft.message,
+            details: draft.details,
+            evidence: draft
+                .evidence
+                .into_iter()
+                .filter_map(|(name, value)| Some((name, number(value)?)))
+                .collect(),
+            advice: draft.advice.or(advice.map(str::to_owned)).unwrap_or_default(),
+            seconds: None,
+            impact: (nanoseconds / context.total_nanoseconds()).min(1.0),
+        })
+    }
+}

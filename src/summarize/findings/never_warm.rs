@@ -1,0 +1,65 @@
+//! Compilation has not settled when the run ends.
+
+use super::Kind;
+use super::draft::{Context, Cost, Draft, ranked, severity, sum};
+use crate::model::figures::{percent, seconds};
+use crate::model::{Category, RunId, Slice, labels};
+use crate::summarize::time::WARMING_UP;
+
+const SHARE_OF_LAST_QUARTER: [f64; 3] = [0.075, WARMING_UP, f64::INFINITY];
+pub(super) const SHORTEST_RUN: f64 = 1e9;
+
+pub(super) fn find(context: &Context) -> Vec<Draft> {
+    let profile = context.view.profile;
+    let long_runs = profile.runs.ids().filter(|&run| {
+        profile.runs[run].holds.code && context.nanoseconds(run) >= Some(SHORTEST_RUN)
+    });
+    long_runs.filter_map(|run| draft(context, run)).collect()
+}
+
+fn draft(context: &Context, run: RunId) -> Option<Draft> {
+    let (profile, timing) = (context.view.profile, &context.view.timing);
+    let stretch = timing.stretch(&profile.runs[run])?;
+    let quarter = (stretch.end - stretch.start) / 4;
+    let late = profile
+        .slices
+        .iter()
+        .filter(|slice| slice.start.saturating_add(slice.weight) > stretch.end - quarter);
+    let compiling = late.filter_map(|slice| timing.clip(profile, slice)).filter(|slice| {
+        let event = &profile.events[slice.event];
+        event.run == run && matches!(event.category, Category::Compile | Category::Abort)
+    });
+    let within = |slice: &Slice| {
+        slice.weight.min((slice.start + slice.weight).saturating_sub(stretch.end - quarter))
+    };
+    // Writing the log is not the program's cost.
+    let (logging, compiling): (Vec<Slice>, Vec<Slice>) =
+        compiling.partition(|slice| context.label(slice.event) == labels::LOGGING);
+    // Tracing runs the program, so one attempt that waits for input would look like endless compiling.
+    let nanoseconds = sum(compiling.iter().map(|slice| within(slice).min(quarter / 50)));
+    let share =
+        nanoseconds as f64 / quarter.saturating_sub(sum(logging.iter().map(within))).max(1) as f64;
+    let severity = severity(share, SHARE_OF_LAST_QUARTER)?;
+    let (line, _) = ranked(compiling.iter().map(|slice| (context.line(slice.event), slice.weight)))
+        .into_iter()
+        .next()?;
+    let anchor = compiling.iter().find(|slice| context.line(slice.event) == Some(line))?.event;
+    let message = format!(
+        "Compilation still takes {} of the last quarter of this {} run",
+        percent(share),
+        seconds(quarter as f64 * 4e-9)
+    );
+    Some(Draft {
+        details: vec![
+            "No one line causes it. This is where most of that late compilation starts.".to_owned(),
+        ],
+        evidence: vec![("share_of_last_quarter", share)],
+        ..Draft::new(
+            Kind::NeverWarm,
+            severity,
+            anchor,
+            message,
+            Cost::Nanoseconds(nanoseconds as f64 * 4.0),
+        )
+    })
+}

@@ -1,0 +1,58 @@
+//! Tracing aborts again and again at one place.
+
+use super::draft::{Context, Cost, Draft, grouped_by, ranked, severity};
+use super::{Kind, Severity};
+use crate::model::Abort;
+use crate::model::figures::grouped;
+
+const ABORTS: [f64; 3] = [4.0, 10.0, 500.0];
+
+/// Between two attempts a loop runs about a thousand iterations in the interpreter.
+const OPS_LOST_PER_ABORT: f64 = 1e6;
+
+pub(super) fn find(context: &Context) -> Vec<Draft> {
+    let profile = context.view.profile;
+    let aborts = profile.aborts.iter().filter(|abort| context.view.timing.includes(abort.event));
+    // Many loops can stop in one function, and that function is then the one cause.
+    let function =
+        |abort: &Abort| context.line(abort.event).map(|line| profile.groups[line].function);
+    let causes = grouped_by(aborts, |abort| (profile.events[abort.event].label, function(abort)));
+    causes.values().filter_map(|aborts| draft(context, aborts)).collect()
+}
+
+fn draft(context: &Context, aborts: &[&Abort]) -> Option<Draft> {
+    let profile = context.view.profile;
+    let lines = ranked(aborts.iter().map(|abort| (context.line(abort.event), 1)));
+    let typical = aborts
+        .iter()
+        .find(|abort| context.line(abort.event) == lines.first().map(|&(line, _)| line))?;
+    // A long trace is tried again with one function less each time, so only one start's repeats count.
+    let starts = ranked(aborts.iter().map(|abort| (abort.start, 1)));
+    let repeats = if typical.is_too_long { starts.first()?.1 / 2 } else { aborts.len() as u64 };
+    let severity = severity(repeats as f64, ABORTS)
+        .filter(|&it| it > Severity::Info || !typical.is_too_long)?;
+    let reason = context.label(typical.event);
+    let message = format!("Tracing aborts {} times here: {reason}", grouped(aborts.len() as u64));
+    let meaning = context
+        .words(typical.event)
+        .meaning(reason)
+        .map(|meaning| format!("That means: {meaning}."));
+    let start = starts
+        .first()
+        .map(|&(start, _)| start)
+        .filter(|&start| Some(context.view.line_of(start)) != context.line(typical.event));
+    let start = start.map(|start| format!("Most attempts began at {}.", profile.location(start)));
+    Some(Draft {
+        lines,
+        details: meaning.into_iter().chain(start).collect(),
+        evidence: vec![("aborts", aborts.len() as f64)],
+        topic: reason.to_owned(),
+        ..Draft::new(
+            Kind::RepeatedAbort,
+            severity,
+            typical.event,
+            message,
+            Cost::Ops(repeats as f64 * OPS_LOST_PER_ABORT),
+        )
+    })
+}
