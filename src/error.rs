@@ -35,6 +35,14 @@ pub enum Error {
         /// The limit, in words.
         limit: &'static str,
     },
+    /// A recorded folder is damaged, or is from a newer release.
+    #[error("{name}: {reason}")]
+    Recording {
+        /// Its manifest.
+        name: String,
+        /// What is wrong with it.
+        reason: String,
+    },
     /// A grammar file is wrong.
     #[error("{name}:{line}: {message}")]
     Grammar {

@@ -29,6 +29,8 @@ mod input;
 mod load;
 mod model;
 mod parse;
+#[cfg(feature = "record")]
+mod record;
 pub mod render;
 mod summarize;
 
@@ -37,4 +39,6 @@ pub use grammar::Grammar;
 pub use input::Sources;
 pub use load::ReadOptions;
 pub use model::{Category, Location, LoopKind, Problem, Profile, Unit};
+#[cfg(feature = "record")]
+pub use record::{Recorded, record};
 pub use summarize::*;

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::correlate::correlate;
-use crate::input::Stream;
-use crate::parse::{Settings, parse};
+use crate::input::{Recorded, Stream};
+use crate::model::recording::{MANIFEST_FILE, SAMPLES_FILE};
+use crate::parse::recording::{self, Recording};
+use crate::parse::{Log, Settings, parse, parse_empty};
 use crate::{Error, Grammar, Profile, Result};
 
 /// How to read logs.
@@ -34,34 +36,53 @@ impl ReadOptions {
     }
 }
 
-/// A file to read, and whether the user named it or only its folder.
 struct Input {
     path: PathBuf,
+    /// The user named the file itself, and not only its folder.
     is_named: bool,
+    recorded: Option<Recorded>,
+}
+
+impl Input {
+    fn parse(&self, settings: Settings) -> Result<Log> {
+        // A forked child that logged nothing still ran its parent's code.
+        let is_silent = self.recorded.as_ref().is_some_and(|recorded| recorded.is_fork)
+            && self.path.metadata().is_ok_and(|file| file.len() == 0);
+        if is_silent {
+            return parse_empty(
+                Stream::empty(&self.path).of_recording(self.recorded.clone()),
+                settings,
+            );
+        }
+        parse(Stream::open(&self.path)?.of_recording(self.recorded.clone()), settings)
+    }
 }
 
 impl Profile {
-    /// Reads one log or one folder of logs, with the default options.
+    /// Reads one log, one folder of logs or one recording, with the default options.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::read(&[path], &ReadOptions::default())
     }
 
     /// Reads several logs together. Each path is a file, a folder, or `-` for standard input.
     pub fn read(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self> {
-        let mut inputs = Vec::new();
+        let (mut inputs, mut recordings) = (Vec::new(), Vec::new());
         for path in paths.iter().map(AsRef::as_ref) {
-            if path.is_dir() {
-                inputs.extend(
-                    files_in(path)?.into_iter().map(|path| Input { path, is_named: false }),
-                );
+            if !path.is_dir() {
+                inputs.push(Input { path: path.to_owned(), is_named: true, recorded: None });
+            } else if let Some(recording) = recording::parse(path, options.settings())? {
+                inputs.extend(recorded_inputs(path, &recording, recordings.len())?);
+                recordings.push(recording);
             } else {
-                inputs.push(Input { path: path.to_owned(), is_named: true });
+                inputs.extend(files_in(path)?.into_iter().map(|path| Input {
+                    path,
+                    is_named: false,
+                    recorded: None,
+                }));
             }
         }
-        let parsed: Vec<_> = inputs
-            .par_iter()
-            .map(|input| parse(Stream::open(&input.path)?, options.settings()))
-            .collect();
+        let parsed: Vec<_> =
+            inputs.par_iter().map(|input| input.parse(options.settings())).collect();
         let (mut logs, mut skipped) = (Vec::new(), Vec::new());
         for (input, result) in inputs.iter().zip(parsed) {
             match result {
@@ -77,7 +98,7 @@ impl Profile {
                 reason: "no log is in this folder".to_owned(),
             });
         }
-        let mut profile = correlate(logs, &options.grammars)?;
+        let mut profile = correlate(logs, &recordings, &options.grammars)?;
         profile.notes.extend(skipped_note(&skipped));
         Ok(profile)
     }
@@ -88,7 +109,11 @@ impl Profile {
         reader: impl Read + Send,
         options: &ReadOptions,
     ) -> Result<Self> {
-        correlate(vec![parse(Stream::new(name, reader)?, options.settings())?], &options.grammars)
+        correlate(
+            vec![parse(Stream::new(name, reader)?, options.settings())?],
+            &[],
+            &options.grammars,
+        )
     }
 }
 
@@ -100,6 +125,29 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     files.retain(|path| path.is_file());
     files.sort();
     Ok(files)
+}
+
+/// The logs of a recording, in the order in which their processes started.
+fn recorded_inputs(folder: &Path, recording: &Recording, index: usize) -> Result<Vec<Input>> {
+    let manifest = &recording.manifest;
+    let mut inputs = Vec::new();
+    for path in files_in(folder)?
+        .into_iter()
+        .filter(|path| !path.ends_with(MANIFEST_FILE) && !path.ends_with(SAMPLES_FILE))
+    {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let pid = name.split('.').find_map(|part| part.parse().ok());
+        let order = manifest.processes.iter().rposition(|life| Some(life.pid) == pid);
+        let is_fork = order.is_some_and(|order| !manifest.processes[order].exec);
+        let recorded =
+            Recorded { recording: index, pid, is_fork, directory: manifest.directory.clone() };
+        inputs.push((
+            order.unwrap_or(usize::MAX),
+            Input { path, is_named: false, recorded: Some(recorded) },
+        ));
+    }
+    inputs.sort_by_key(|&(order, _)| order);
+    Ok(inputs.into_iter().map(|(_, input)| input).collect())
 }
 
 fn skipped_note(names: &[String]) -> Option<String> {

@@ -8,8 +8,8 @@ use jitlens::{Category, Filter, Grammar, Key, ReadOptions, Severity};
 
 const EXAMPLES: &str = "\
 Examples:
-  PYPYLOG=jit,gc:app.log pypy3 app.py       write a log
-  jitlens app.log                           the report
+  jitlens record -- pypy3 app.py            run a program, and report on it
+  jitlens app.log                           report on a log or a recorded folder
   jitlens show app.log --loop 19 --ops      one loop, with its ops
   jitlens events app.log --label 'map: *' --by label,loop
 
@@ -75,6 +75,16 @@ pub(crate) enum Command {
     },
     /// Compare two runs by source location
     Diff(DiffArgs),
+    /// Run a program with logging and sampling on, and then report
+    #[command(after_help = "Example:\n  jitlens record -- pypy3 app.py")]
+    Record {
+        /// The folder to record into; it must be new or empty [default: the first free jitlens-N]
+        #[arg(short, long, value_name = "DIR")]
+        output: Option<PathBuf>,
+        /// The program and its arguments
+        #[arg(required = true, trailing_var_arg = true)]
+        command: Vec<OsString>,
+    },
 }
 
 #[derive(Debug, Args)]

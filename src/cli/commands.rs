@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use jitlens::{Key, Profile, Sources, View};
+use jitlens::render::text::Screen;
+use jitlens::{Key, Profile, Report, Sources, View};
 
 use crate::args::{Command, Format, InputArgs, Query};
 use crate::output::Output;
@@ -14,8 +15,12 @@ pub(crate) const REPORT_LOOPS: usize = 8;
 /// Whether a gate tripped.
 pub(crate) type Tripped = bool;
 
-pub(crate) fn run(command: Command) -> Result<Tripped> {
-    match command {
+/// Returns the exit status.
+pub(crate) fn run(command: Command) -> Result<u8> {
+    let tripped = match command {
+        Command::Record { output, command } => {
+            return crate::record::run(&command, output.as_deref());
+        }
         Command::Report(query) => {
             ask(&query, false, |view, sources, output| report(view, sources, output, &query.logs))
         }
@@ -68,7 +73,8 @@ pub(crate) fn run(command: Command) -> Result<Tripped> {
                 .extend(rows.is_empty().then(|| "No event has a source location.".to_owned()));
             output.table(rows, 5, |screen, rows, limit| screen.annotate(rows, limit))
         }),
-    }
+    };
+    tripped.map(u8::from)
 }
 
 pub(crate) fn read(
@@ -97,7 +103,7 @@ fn ask(
 }
 
 /// The command that shows a loop, quoted for a shell. Standard input cannot be read again.
-pub(crate) fn show_command(logs: &[PathBuf], id: &str) -> Option<String> {
+fn show_command(logs: &[PathBuf], id: &str) -> Option<String> {
     let quoted =
         logs.iter().map(|log| shlex::try_quote(log.to_str().filter(|&log| log != "-")?).ok());
     let quoted: Vec<_> = quoted.collect::<Option<_>>()?;
@@ -108,13 +114,15 @@ fn report(view: &View, sources: &Sources, output: &Output, logs: &[PathBuf]) -> 
     let mut report = view.report(sources);
     report.loops = output.sorted(report.loops)?;
     output.print(report.loops.iter(), &report, |screen| {
-        screen.report(&report, output.limit(REPORT_LOOPS));
-        report
-            .loops
-            .first()
-            .and_then(|hottest| show_command(logs, hottest.id))
-            .inspect(|command| screen.next_step(command));
+        draw_report(screen, &report, output.limit(REPORT_LOOPS), logs)
     })
+}
+
+pub(crate) fn draw_report(screen: &mut Screen, report: &Report, limit: usize, logs: &[PathBuf]) {
+    screen.report(report, limit);
+    if let Some(command) = report.loops.first().and_then(|hottest| show_command(logs, hottest.id)) {
+        screen.next_step(&command);
+    }
 }
 
 fn show(view: &View, sources: &Sources, output: &Output, id: &str, fold: bool) -> Result<()> {

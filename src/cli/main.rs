@@ -4,13 +4,14 @@ mod args;
 mod commands;
 mod compare;
 mod output;
+mod record;
 
 use std::io;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
     match commands::run(args::Cli::from_args().command) {
-        Ok(tripped) => ExitCode::from(u8::from(tripped)),
+        Ok(status) => ExitCode::from(status),
         Err(error)
             if error
                 .downcast_ref::<io::Error>()

@@ -7,12 +7,40 @@ use crate::Result;
 use crate::grammar::Grammar;
 use crate::model::Profile;
 use crate::parse::Log;
+use crate::parse::recording::Recording;
 
 /// All logs come at once, since a forked child counts its parent's traces.
-pub(crate) fn correlate(logs: Vec<Log>, grammars: &[Grammar]) -> Result<Profile> {
+pub(crate) fn correlate(
+    logs: Vec<Log>,
+    recordings: &[Recording],
+    grammars: &[Grammar],
+) -> Result<Profile> {
     let mut profile = Profile::default();
     let pypy_logs = logs.into_iter().map(|Log::PyPy(log)| log).collect();
-    pypy::correlate(&mut profile, pypy_logs, &Grammar::for_format("pypy", grammars)?);
+    pypy::correlate(&mut profile, pypy_logs, recordings, &Grammar::for_format("pypy", grammars)?);
+    recordings.iter().for_each(|recording| describe(&mut profile, recording));
     profile.complete();
     Ok(profile)
+}
+
+/// Passes on what went wrong while recording.
+fn describe(profile: &mut Profile, recording: &Recording) {
+    let manifest = &recording.manifest;
+    profile.problems.extend(recording.problems.iter().cloned());
+    if manifest.sample_period.is_some() {
+        profile.lost_samples =
+            Some(profile.lost_samples.unwrap_or(0).saturating_add(manifest.lost_samples));
+    }
+    profile.notes.extend(
+        manifest
+            .not_sampled
+            .as_ref()
+            .map(|reason| format!("Run time per loop is unknown: {reason}.")),
+    );
+    profile.notes.extend(
+        manifest
+            .status
+            .is_none()
+            .then(|| "This recording had not ended when it was last written.".to_owned()),
+    );
 }

@@ -7,6 +7,8 @@ impl Profile {
     /// Registers what `grammar` says about source files.
     pub(super) fn adopt(&mut self, grammar: &Grammar) {
         self.source_kinds.extend(grammar.source_kinds.iter().cloned());
+        self.shared_opcodes
+            .extend(grammar.shared_opcodes.iter().map(|opcode| self.texts.add(opcode)));
     }
 
     /// The frame that the log calls `text`.

@@ -1,5 +1,6 @@
 //! Grammars: what a VM's text means, as data.
 
+mod capture;
 mod location;
 mod rules;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use regex::bytes::Regex;
 
+pub(crate) use self::capture::Capture;
 use self::location::LocationPattern;
 pub(crate) use self::location::Place;
 use self::rules::Rules;
@@ -33,6 +35,7 @@ pub struct Grammar {
     locations: Vec<LocationPattern>,
     library: Vec<Regex>,
     pub(crate) source_kinds: Vec<SourceKind>,
+    pub(crate) shared_opcodes: Vec<String>,
     pub(crate) map: MapRules,
     pub(crate) guards: Vec<GuardRule>,
     pub(crate) callees: Vec<CalleeRule>,
@@ -40,6 +43,7 @@ pub struct Grammar {
     pub(crate) noise: Vec<String>,
     pub(crate) string: StringRules,
     pub(crate) words: Arc<Words>,
+    capture: Option<Capture>,
     aborts: BTreeMap<String, String>,
     hints: BTreeMap<String, String>,
 }
@@ -85,6 +89,7 @@ impl Grammar {
             locations: locations.collect::<Result<_>>()?,
             library: library.collect::<Result<_>>()?,
             source_kinds: source_kinds.collect(),
+            shared_opcodes: rules.source.shared_opcodes,
             map: rules.map,
             guards: rules.guard.into_iter().map(toml::Spanned::into_inner).collect(),
             callees: rules.callee,
@@ -96,6 +101,7 @@ impl Grammar {
                 meanings: rules.meaning,
                 traps: rules.trap,
             }),
+            capture: rules.record,
             aborts: rules.abort,
             hints: rules.hint,
         })
@@ -110,6 +116,7 @@ impl Grammar {
             grammar.locations.splice(0..0, user.locations);
             grammar.library.extend(user.library);
             grammar.source_kinds.splice(0..0, user.source_kinds);
+            grammar.shared_opcodes.extend(user.shared_opcodes);
             grammar.map.fields.extend(user.map.fields);
             grammar.map.store_opcodes.extend(user.map.store_opcodes);
             grammar.map.load_opcodes.extend(user.map.load_opcodes);

@@ -23,6 +23,7 @@ pub(super) struct Rules {
     pub(super) trap: Vec<Trap>,
     pub(super) meaning: BTreeMap<String, String>,
     pub(super) advice: BTreeMap<String, String>,
+    pub(super) record: Option<super::Capture>,
     pub(super) hint: BTreeMap<String, String>,
 }
 
@@ -39,6 +40,7 @@ pub(super) struct LocationRule {
 pub(super) struct SourceRules {
     pub(super) extensions: Vec<String>,
     pub(super) library: Vec<Spanned<String>>,
+    pub(super) shared_opcodes: Vec<String>,
     pub(super) names_function_at_first_line: bool,
 }
 

@@ -7,4 +7,4 @@ mod stream;
 
 pub(crate) use blocks::{Blocks, lines, without_colour};
 pub use sources::Sources;
-pub(crate) use stream::{Origin, Stream};
+pub(crate) use stream::{Origin, Recorded, Stream};

@@ -15,6 +15,7 @@ use crate::{Error, Result};
 pub(crate) struct Stream<'a> {
     pub(crate) name: String,
     folder: Option<PathBuf>,
+    recorded: Option<Recorded>,
     reader: Box<dyn Read + Send + 'a>,
     head: Vec<u8>,
     head_served: usize,
@@ -27,7 +28,19 @@ pub(crate) struct Stream<'a> {
 pub(crate) struct Origin {
     pub(crate) name: String,
     folder: Option<PathBuf>,
+    pub(crate) recorded: Option<Recorded>,
     bytes: u64,
+}
+
+/// A log's place in a recording.
+#[derive(Clone, Debug)]
+pub(crate) struct Recorded {
+    /// An index among the recordings that are read together.
+    pub(crate) recording: usize,
+    pub(crate) pid: Option<u32>,
+    pub(crate) is_fork: bool,
+    /// The command's working directory.
+    pub(crate) directory: PathBuf,
 }
 
 impl<'a> Stream<'a> {
@@ -51,15 +64,28 @@ impl<'a> Stream<'a> {
         })?;
         let reader =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
-        Ok(Self {
-            name: name.to_owned(),
+        Ok(Self::plain(name.to_owned(), Box::new(reader)))
+    }
+
+    pub(crate) fn empty(path: &Path) -> Self {
+        Self::plain(path.display().to_string(), Box::new(io::empty()))
+    }
+
+    fn plain(name: String, reader: Box<dyn Read + Send + 'a>) -> Self {
+        Self {
+            name,
             folder: None,
-            reader: Box::new(reader),
+            recorded: None,
+            reader,
             head: Vec::new(),
             head_served: 0,
             bytes: 0,
             damage: None,
-        })
+        }
+    }
+
+    pub(crate) fn of_recording(self, recorded: Option<Recorded>) -> Self {
+        Self { recorded, ..self }
     }
 
     /// The first `size` bytes, or all if there are fewer. They will still be read.
@@ -78,7 +104,7 @@ impl<'a> Stream<'a> {
             problems
                 .add(last_line, format!("the file is cut or damaged after this line: {damage}"));
         }
-        Origin { name: self.name, folder: self.folder, bytes: self.bytes }
+        Origin { name: self.name, folder: self.folder, recorded: self.recorded, bytes: self.bytes }
     }
 }
 
@@ -108,7 +134,13 @@ impl Origin {
     /// A run from this log. Only the first one counts the log's bytes.
     pub(crate) fn run(&self, is_first: bool) -> Run {
         Run {
-            folders: self.folder.iter().cloned().collect(),
+            folders: self
+                .recorded
+                .iter()
+                .map(|it| &it.directory)
+                .chain(&self.folder)
+                .cloned()
+                .collect(),
             bytes: if is_first { self.bytes } else { 0 },
             ..Run::new(&self.name)
         }

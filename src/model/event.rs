@@ -124,6 +124,8 @@ pub(crate) enum EventKind {
     Recorded,
     /// Happened once.
     Occurrence,
+    /// Only a place where time was spent.
+    Sampled,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -164,6 +166,11 @@ impl Event {
             count: None,
             args: None,
         }
+    }
+
+    /// Whether its time comes from samples, in a run that has them.
+    pub(crate) fn is_sampled(&self) -> bool {
+        self.is_site() || self.kind == EventKind::Sampled
     }
 
     pub(crate) fn is_site(&self) -> bool {

@@ -6,6 +6,7 @@ mod evidence;
 pub(crate) mod figures;
 mod ids;
 mod place;
+pub(crate) mod recording;
 mod run;
 mod time;
 mod words;
@@ -19,9 +20,9 @@ pub(crate) use ids::*;
 pub use place::Location;
 pub(crate) use place::{File, Frame, FrameGroups, SourceKind, Stack};
 pub use run::Problem;
-pub(crate) use run::{Holds, Problems, Run};
+pub(crate) use run::{Holds, Problems, Run, Sampling};
 pub use time::Unit;
-pub(crate) use time::{Interval, Slice, Span};
+pub(crate) use time::{Interval, Sample, SampleKind, Slice, Span};
 pub(crate) use words::{Trap, Words};
 
 /// Everything that one or more logs say, parsed and correlated.
@@ -46,6 +47,8 @@ pub struct Profile {
     pub(crate) counts: Table<CountId, Count>,
     pub(crate) spans: Table<SpanId, Span>,
     pub(crate) slices: Vec<Slice>,
+    pub(crate) samples: Vec<Sample>,
+    pub(crate) lost_samples: Option<u64>,
     pub(crate) visits: Vec<Visit>,
     pub(crate) transfers: Vec<Transfer>,
     pub(crate) aborts: Vec<Abort>,
@@ -59,6 +62,8 @@ pub struct Profile {
     /// For a debug label, what its first argument identifies.
     pub(crate) arg_kinds: FastMap<Text, Text>,
     pub(crate) attribute_opcodes: FastMap<Text, Access>,
+    /// Bytecodes that also run on paths that skip the rest of their line.
+    pub(crate) shared_opcodes: FastSet<Text>,
     pub(crate) source_kinds: Vec<SourceKind>,
     pub(crate) op_texts: OpTexts,
     pub(crate) problems: Vec<Problem>,

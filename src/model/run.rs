@@ -19,6 +19,7 @@ pub(crate) struct Run {
     pub(crate) unit: Option<Unit>,
     /// Present where the run has a clock.
     pub(crate) duration: Option<u64>,
+    pub(crate) sampling: Option<Sampling>,
     pub(crate) holds: Holds,
     /// How many aborts the VM counted, where the log does not list them.
     pub(crate) unlisted_aborts: Option<u64>,
@@ -37,6 +38,7 @@ impl Run {
             bytes: 0,
             unit: None,
             duration: None,
+            sampling: None,
             holds: Holds::default(),
             unlisted_aborts: None,
             forced_frames: None,
@@ -44,6 +46,12 @@ impl Run {
             notes: Vec::new(),
         }
     }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sampling {
+    /// CPU nanoseconds between samples; never zero.
+    pub(crate) period: u64,
 }
 
 /// What a log would show if it had happened. Where a flag is off, none means unknown.

@@ -1,4 +1,4 @@
-//! Measured time. All of it is in slices; spans say how the events that own them nest.
+//! Measured time. It is in slices of wall time and samples of CPU time; spans say how the events that own them nest.
 
 use serde::Serialize;
 
@@ -60,4 +60,25 @@ pub(crate) struct Slice {
     /// Zero where the run has no clock.
     pub(crate) start: u64,
     pub(crate) weight: u64,
+}
+
+/// One period of CPU time, spent on an event.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sample {
+    pub(crate) event: EventId,
+    /// On the clock of the event's run.
+    pub(crate) at: u64,
+    pub(crate) kind: SampleKind,
+    /// The program's own section around it, whose wall time includes it.
+    pub(crate) section: Option<EventId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum SampleKind {
+    /// In compiled code.
+    Code,
+    /// Under a call from compiled code.
+    Helper,
+    /// In the interpreter, or elsewhere in the VM.
+    Rest,
 }

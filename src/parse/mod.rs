@@ -1,6 +1,7 @@
 //! From bytes to what each format says, plus problems. One module a format.
 
 pub(crate) mod pypy;
+pub(crate) mod recording;
 mod tokens;
 
 use crate::input::{Stream, limits, without_colour};
@@ -49,4 +50,9 @@ pub(crate) fn parse(mut stream: Stream, settings: Settings) -> Result<Log> {
         }
         size *= 8;
     }
+}
+
+/// The log of a forked child that wrote nothing. Only PyPy's children have logs of their own.
+pub(crate) fn parse_empty(stream: Stream, settings: Settings) -> Result<Log> {
+    pypy::parse(stream, settings).map(Log::PyPy)
 }

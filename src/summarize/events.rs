@@ -156,6 +156,11 @@ impl<'a> View<'a> {
         });
         let mut rows: Vec<EventRow> = rows.collect();
         rows.sort_by(|a, b| a.measures.hotter(&b.measures));
+        if !profile.samples.is_empty() {
+            rows.sort_by(|a, b| {
+                b.measures.seconds.unwrap_or(0.0).total_cmp(&a.measures.seconds.unwrap_or(0.0))
+            });
+        }
         rows
     }
 

@@ -27,7 +27,7 @@ pub struct GuardRow<'a> {
     pub measures: Measures,
     /// A lower bound: failures that reached no bridge are not logged.
     pub failures: Option<u64>,
-    /// `failures` over `executions`.
+    /// How often the site's first test fails, as a fraction. Retries are left out of both sides.
     pub failure_rate: Option<f64>,
     /// How many bridges leave its guards.
     pub bridges: Option<u64>,
@@ -116,27 +116,33 @@ impl<'a> View<'a> {
         'a: 's,
     {
         self.require_code("guards")?;
-        let (profile, sites) = (self.profile, self.failing_sites());
+        let (profile, chains, sites) = (self.profile, self.chains(), self.failing_sites());
         let tallies = self.fold(|id, event| {
             let guard = self.pick(id).filter(|_| {
                 event.is_site() && matches!(event.category, Category::Guard | Category::Map)
             })?;
-            sites.get_index_of(&self.site(event, guard.stack))
+            Some((sites.get_index_of(&self.site(event, guard.stack))?, chains.is_retry(id)))
         });
         let has_bridges = profile.runs.iter().any(|run| run.holds.bridges);
         let rows =
             sites.iter().enumerate().map(|(index, (&(category, label, frame), failures))| {
-                let measures =
-                    tallies.get(&index).map(|tally| tally.measures()).unwrap_or_default();
+                let [first_tests, mut all] = [false, true]
+                    .map(|is_retry| tallies.get(&(index, is_retry)).copied().unwrap_or_default());
+                all.merge(&first_tests);
+                let first_bridges =
+                    failures.chains.iter().flat_map(|&(head, _)| chains.bridges(head));
+                let first_failures = first_bridges
+                    .filter_map(|&bridge| self.entries(bridge))
+                    .reduce(u64::saturating_add);
                 let chain = self.busiest_chain(failures).into_iter().flat_map(|(_, chain)| chain);
                 GuardRow {
                     label: profile.text(label),
                     category,
                     location: frame.map(|frame| profile.location(frame)),
                     source: frame.and_then(|frame| sources.line(frame)).map(str::trim),
-                    measures,
+                    measures: all.measures(),
                     failures: failures.count,
-                    failure_rate: share(failures.count, measures.executions)
+                    failure_rate: share(first_failures, first_tests.measures().executions)
                         .map(|rate| rate.min(1.0)),
                     bridges: has_bridges.then_some(failures.bridges),
                     loops: failures

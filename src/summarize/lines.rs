@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::tally::{Tally, share};
 use super::{Measures, View};
 use crate::Sources;
-use crate::model::{Category, Count, FastMap, FrameId, Location};
+use crate::model::{Category, Count, FastMap, FastSet, FrameId, Location};
 
 /// One source line, or one whole function where the log has no lines.
 #[derive(Clone, Debug, Serialize)]
@@ -129,6 +129,17 @@ impl<'a> View<'a> {
         }
         // A line that compiled to nothing still ran, unless only certain events were asked for.
         let wants_all = !self.filter.selects_kinds() && !self.filter.has_window();
+        let is_shared = |frame: FrameId| {
+            profile.frames[frame]
+                .opcode
+                .is_some_and(|opcode| profile.shared_opcodes.contains(&opcode))
+        };
+        let with_own: FastSet<FrameId> = bytecodes
+            .keys()
+            .filter(|&&frame| !is_shared(frame))
+            .map(|&frame| self.line_of(frame))
+            .collect();
+        bytecodes.retain(|&frame, _| !is_shared(frame) || !with_own.contains(&self.line_of(frame)));
         for (frame, (count, is_partial)) in bytecodes {
             let frame = self.line_of(frame);
             let Some(line) = (if wants_all {

@@ -35,7 +35,9 @@ impl Charges {
     }
 
     pub(super) fn is_split(&self, event: &Event) -> bool {
-        event.is_site() && event.stack.is_some() && self.ownership.user_stack(event.stack).is_none()
+        event.is_sampled()
+            && event.stack.is_some()
+            && self.ownership.user_stack(event.stack).is_none()
     }
 
     /// Each pool's part for each caller, and then the part that has no known caller.

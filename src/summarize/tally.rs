@@ -71,6 +71,7 @@ impl Tally {
             (EventKind::Op | EventKind::Marker, None) => {
                 (self.sites, self.has_uncounted_sites) = (self.sites + 1, true)
             }
+            (EventKind::Sampled, _) => {}
             (EventKind::Recorded, _) => self.recorded += 1,
             (EventKind::Occurrence, _) => self.occurrences += 1,
         }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::View;
-use crate::model::{Category, EventId, Id, Interval, RunId, Unit, labels};
+use crate::model::{Category, EventId, Id, Interval, RunId, SampleKind, Unit, labels};
 
 /// The whole run in parts that add up. Parts that the log does not time are `None`, and in `other`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -23,7 +23,15 @@ pub struct TimeSplit {
     pub gc: Option<f64>,
     /// The longest single collection.
     pub longest_pause: Option<f64>,
-    /// What is not accounted for.
+    /// Sampled CPU time in compiled code.
+    pub compiled_code: Option<f64>,
+    /// Sampled CPU time under the calls that compiled code makes.
+    pub helpers: Option<f64>,
+    /// How many samples there are outside compilation and GC.
+    pub samples: Option<u64>,
+    /// How many samples the kernel had to drop.
+    pub lost_samples: Option<u64>,
+    /// The rest: the interpreter, the kernel and waiting.
     pub other: f64,
 }
 
@@ -102,7 +110,20 @@ impl View<'_> {
             (runs().any(|run| run.holds.compile_time), runs().any(|run| run.holds.gc_time));
         let compile = has_compile.then_some(compile + logging + aborted);
         let gc = has_gc.then_some(gc);
-        let accounted = compile.unwrap_or(0.0) + gc.unwrap_or(0.0);
+        let sampled = || {
+            profile.samples.iter().filter_map(|sample| {
+                Some((sample.kind, self.timing.weight(profile, sample)? as f64))
+            })
+        };
+        let is_sampled = unit == Unit::Seconds && runs().any(|run| run.sampling.is_some());
+        let [compiled_code, helpers] = [SampleKind::Code, SampleKind::Helper].map(|wanted| {
+            is_sampled.then(|| {
+                sampled()
+                    .filter(|&(kind, _)| kind == wanted)
+                    .fold(0.0, |sum, (_, weight)| sum + weight)
+            })
+        });
+        let accounted: f64 = [compile, gc, compiled_code, helpers].into_iter().flatten().sum();
         let total = self
             .timed_runs()
             .map(|(_, stretch)| (stretch.end - stretch.start) as f64)
@@ -117,6 +138,10 @@ impl View<'_> {
             aborted: compile.map(|_| value(aborted)),
             gc: gc.map(value),
             longest_pause: gc.map(|_| value(longest_pause)),
+            compiled_code: compiled_code.map(value),
+            helpers: helpers.map(value),
+            samples: is_sampled.then(|| sampled().count() as u64),
+            lost_samples: profile.lost_samples,
             other: value(total - accounted),
         })
     }

@@ -2,7 +2,7 @@
 
 use super::filter::Filter;
 use super::tally::Tally;
-use crate::model::{Event, EventId, Interval, Profile, Run, Slice, Table, Unit};
+use crate::model::{Event, EventId, Interval, Profile, Run, Sample, Slice, Table, Unit};
 
 #[derive(Debug)]
 pub(super) struct Timing {
@@ -29,6 +29,11 @@ impl Timing {
                     timing.own[slice.event].max(1).saturating_add(slice.weight);
             }
         }
+        for sample in &profile.samples {
+            if let Some(period) = timing.weight(profile, sample) {
+                timing.own[sample.event] = timing.own[sample.event].max(1).saturating_add(period);
+            }
+        }
         timing.within = window.map(|window| timing.events_within(profile, window));
         timing
     }
@@ -53,6 +58,14 @@ impl Timing {
             slice.start.saturating_add(slice.weight).min(stretch.end),
         );
         (start < end).then(|| Slice { start, weight: end - start, ..*slice })
+    }
+
+    /// The sample's nanoseconds, if it is within the window.
+    pub(super) fn weight(&self, profile: &Profile, sample: &Sample) -> Option<u64> {
+        let period = profile.runs[profile.events[sample.event].run].sampling?.period;
+        self.window
+            .is_none_or(|window| (window.start..window.end).contains(&sample.at))
+            .then_some(period)
     }
 
     /// Timed events that overlap the window, and the ops of code that existed during it.
@@ -91,10 +104,20 @@ impl Timing {
 
     #[inline]
     pub(super) fn add_to(&self, tally: &mut Tally, profile: &Profile, id: EventId, event: &Event) {
-        if !event.is_site()
-            && let Some((weight, unit)) = self.own(id).zip(profile.runs[event.run].unit)
-        {
-            tally.add_time(unit, weight);
+        let run = &profile.runs[event.run];
+        match (run.sampling, run.unit) {
+            (Some(sampling), _) if event.is_sampled() => {
+                let nanoseconds = self.own(id).unwrap_or(0);
+                tally.add_time(Unit::Seconds, nanoseconds);
+                tally.add_time(
+                    Unit::Samples,
+                    if nanoseconds == 0 { 0 } else { nanoseconds / sampling.period },
+                );
+            }
+            (_, Some(unit)) if !event.is_site() => {
+                self.own(id).into_iter().for_each(|weight| tally.add_time(unit, weight))
+            }
+            _ => {}
         }
     }
 }

@@ -31,6 +31,9 @@ const CPU_CLOCK_BACKENDS: [&str; 5] = ["aarch64", "arm", "ppc", "zarch", "riscv"
 const SHORTEST_ANCHOR: f64 = 1e-4;
 
 pub(super) fn ticks_per_second(process: &Process) -> Option<f64> {
+    if let Some(measured) = process.life.and_then(|life| life.ticks_per_second()) {
+        return Some(measured);
+    }
     let start = process
         .attempts()
         .find_map(|(section, attempt)| Some((section, attempt.backend.as_deref()?)));

@@ -15,17 +15,20 @@ pub(super) fn describe(run: &mut Run, process: &Process, grammar: &Grammar, is_f
         Some((count, _)) => count == 0,
         None => has_attempts && !process.attempts().any(|(_, attempt)| attempt.compiled),
     };
-    let lists_traces = has_listings || compiled_nothing || is_fork;
+    let has_every_setting = is_fork || process.life.is_some();
+    let lists_traces = has_listings || compiled_nothing || has_every_setting;
     run.holds = Holds {
         code: true,
         loops: lists_traces,
         entries: lists_traces,
         bridges: lists_traces,
-        aborts: has_attempts || is_fork,
+        aborts: has_attempts || has_every_setting,
         compile_time: process.has(SectionKind::Tracing)
             || process.has(SectionKind::Backend)
-            || is_fork,
-        gc_time: process.has(SectionKind::MinorGc) || process.has(SectionKind::MajorGc) || is_fork,
+            || has_every_setting,
+        gc_time: process.has(SectionKind::MinorGc)
+            || process.has(SectionKind::MajorGc)
+            || has_every_setting,
     };
     run.words = grammar.words.clone();
     // A child's count includes its parent's.
@@ -50,9 +53,26 @@ pub(super) fn describe(run: &mut Run, process: &Process, grammar: &Grammar, is_f
         ("gc", !run.holds.gc_time),
         ("clock", run.unit == Some(Unit::Ticks)),
     ];
-    let markers_only =
-        has_jit && !has_bodies && process.sections().iter().all(|section| section.close.is_some());
-    let keys = lacks.into_iter().filter(|&(_, lacks)| lacks && !markers_only).map(|(key, _)| key);
-    run.notes
-        .extend(keys.chain(markers_only.then_some("bodies")).filter_map(|key| grammar.hint(key)));
+    let markers_only = has_jit
+        && process.life.is_none()
+        && !has_bodies
+        && process.sections().iter().all(|section| section.close.is_some());
+    let keys = if markers_only {
+        vec!["bodies"]
+    } else if process.life.is_some() {
+        // A recording has every setting on, so only the program can be the cause.
+        [
+            ("never-started", !has_jit),
+            ("killed", has_jit && process.counters().is_none() && summary.is_none()),
+        ]
+        .into_iter()
+        .filter(|&(_, lacks)| lacks)
+        .map(|(key, _)| key)
+        .collect()
+    } else if !lists_traces && process.counters().is_some() {
+        vec!["parent"]
+    } else {
+        lacks.into_iter().filter(|&(_, lacks)| lacks).map(|(key, _)| key).collect()
+    };
+    run.notes.extend(keys.into_iter().filter_map(|key| grammar.hint(key)));
 }

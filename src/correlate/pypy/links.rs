@@ -153,8 +153,8 @@ pub(super) fn parents_first(parents: &[Option<usize>]) -> Vec<usize> {
     order
 }
 
-/// For each process, the one it was forked from: the one whose guards and labels it mentions
-/// without listing them.
+/// For each process, the one it was forked from: by the recording's word, or else the one whose
+/// guards and labels it mentions without listing them.
 pub(super) fn fork_parents(processes: &[Process]) -> Vec<Option<usize>> {
     if processes.len() < 2 {
         return vec![None; processes.len()];
@@ -162,8 +162,10 @@ pub(super) fn fork_parents(processes: &[Process]) -> Vec<Option<usize>> {
     // Small ids are serial numbers, which every process has.
     let is_address = |id: &u64| *id > 1 << 24;
     let mut definitions: FastMap<u64, Vec<(usize, u64)>> = FastMap::default();
-    let may_be_child =
-        |process: &Process| !process.attempts().any(|(_, attempt)| attempt.backend.is_some());
+    let may_be_child = |process: &Process| {
+        process.life.is_none_or(|life| life.entry.is_none())
+            && !process.attempts().any(|(_, attempt)| attempt.backend.is_some())
+    };
     if processes.iter().any(may_be_child) {
         for (index, process) in processes.iter().enumerate() {
             for (section, listing, _) in process.listings() {
@@ -179,6 +181,11 @@ pub(super) fn fork_parents(processes: &[Process]) -> Vec<Option<usize>> {
         }
     }
     let parent = |(index, process): (usize, &Process)| {
+        if let Some(life) = process.life.filter(|life| life.entry.is_some()) {
+            return processes
+                .iter()
+                .position(|other| other.life.is_some_and(|other| life.is_forked_from(&other)));
+        }
         let counted = process.counters().into_iter().flat_map(|(_, counters)| counters).filter_map(
             |(key, _)| match key {
                 CounterKey::Label(id) | CounterKey::Bridge(id) => Some(*id),

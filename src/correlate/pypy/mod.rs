@@ -1,12 +1,14 @@
 //! The joins for logs of RPython VMs.
 
 mod clock;
+mod code_map;
 mod copies;
 mod counters;
 mod coverage;
 mod decisions;
 mod flow;
 mod guards;
+mod life;
 mod links;
 mod locations;
 mod meaning;
@@ -14,11 +16,13 @@ mod objects;
 mod ops;
 mod process;
 mod replay;
+mod samples;
 mod sections;
 mod traces;
 mod variables;
 
 use self::clock::Clock;
+use self::code_map::Layout;
 use self::flow::Flow;
 use self::guards::GuardRules;
 use self::links::Node;
@@ -26,12 +30,19 @@ use self::locations::Locations;
 use self::meaning::{Meaning, Meanings};
 use self::ops::OpWalker;
 use self::process::Process;
+use self::samples::Joiner;
 use self::sections::Sections;
 use crate::grammar::Grammar;
 use crate::model::{Access, FastMap, Problems, Profile, RunId, TraceId};
 use crate::parse::pypy::{Header, Log};
+use crate::parse::recording::Recording;
 
-pub(super) fn correlate(profile: &mut Profile, mut logs: Vec<Log>, grammar: &Grammar) {
+pub(super) fn correlate(
+    profile: &mut Profile,
+    mut logs: Vec<Log>,
+    recordings: &[Recording],
+    grammar: &Grammar,
+) {
     profile.adopt(grammar);
     for (opcodes, access) in
         [(&grammar.map.load_opcodes, Access::Load), (&grammar.map.store_opcodes, Access::Store)]
@@ -42,8 +53,11 @@ pub(super) fn correlate(profile: &mut Profile, mut logs: Vec<Log>, grammar: &Gra
     }
     let mut problems: Vec<Problems> =
         logs.iter_mut().map(|log| std::mem::take(&mut log.problems)).collect();
-    let processes: Vec<Process> =
-        logs.iter().enumerate().flat_map(|(index, log)| Process::split(log, index)).collect();
+    let processes: Vec<Process> = logs
+        .iter()
+        .enumerate()
+        .flat_map(|(index, log)| Process::split(log, index, recordings))
+        .collect();
     let runs = processes
         .iter()
         .map(|process| profile.runs.push(process.log.origin.run(process.section_range.start == 0)));
@@ -94,6 +108,7 @@ pub(super) fn correlate(profile: &mut Profile, mut logs: Vec<Log>, grammar: &Gra
     let mut walker = OpWalker::new(&nodes, &traces, &flow, &guards);
     let mut ordinals = vec![0; nodes.len()];
     let mut listed: Vec<Vec<(u32, TraceId)>> = vec![Vec::new(); processes.len()];
+    let mut layouts = Vec::new();
     for (index, node) in nodes.iter().enumerate() {
         walker.walk(profile, index, runs[node.process]);
         walker.keep_text(profile, node, &processes[node.process].log.shapes);
@@ -103,6 +118,14 @@ pub(super) fn correlate(profile: &mut Profile, mut logs: Vec<Log>, grammar: &Gra
         decisions::link_retry(profile, traces[index], ordinals[index]);
         decisions::guard_ordinals(profile, &walker, &mut ordinals);
         listed[node.process].push((node.section, traces[index]));
+        if processes[node.process].life.is_some() {
+            layouts.extend(Layout::new(
+                node,
+                &walker,
+                traces[index],
+                processes[node.process].opened_at(node.section),
+            ));
+        }
     }
 
     let mut rates: Vec<Option<f64>> = vec![None; processes.len()];
@@ -112,9 +135,15 @@ pub(super) fn correlate(profile: &mut Profile, mut logs: Vec<Log>, grammar: &Gra
             .and_then(|parent| rates[parent])
             .or_else(|| clock::ticks_per_second(&processes[index]));
     }
+    let clock = |index: usize| Clock {
+        origin: processes[index].first_ticks(),
+        ticks_per_second: rates[index],
+    };
+    let clocks: FastMap<RunId, Clock> =
+        runs.iter().enumerate().map(|(index, &run)| (run, clock(index))).collect();
+    let mut slices = vec![profile.slices.len()];
     for (index, process) in processes.iter().enumerate() {
-        let (run, clock) =
-            (runs[index], Clock { origin: process.first_ticks(), ticks_per_second: rates[index] });
+        let (run, clock) = (runs[index], clock(index));
         profile.runs[run].unit = Some(clock.unit());
         let overlaps = Sections {
             profile,
@@ -130,6 +159,22 @@ pub(super) fn correlate(profile: &mut Profile, mut logs: Vec<Log>, grammar: &Gra
         if overlaps > 0 {
             profile.runs[run].notes.extend(grammar.hint("overlap"));
         }
+        slices.push(profile.slices.len());
+    }
+    let mut joiner = Joiner { profile, clocks: &clocks, extras: FastMap::default() };
+    for (index, life) in
+        processes.iter().enumerate().filter_map(|(index, process)| Some((index, process.life?)))
+    {
+        let is_inherited = |layout: &Layout| {
+            links::ancestors(&parents, index).any(|(ancestor, child)| {
+                layout.process == ancestor && layout.compiled_at <= processes[child].first_ticks()
+            })
+        };
+        let runnable: Vec<&Layout> = layouts
+            .iter()
+            .filter(|layout| layout.process == index || is_inherited(layout))
+            .collect();
+        joiner.join(runs[index], life, &runnable, slices[index]..slices[index + 1]);
     }
     for (log, problems) in logs.iter().zip(problems) {
         profile.problems.extend(problems.of_file(&log.origin.name));

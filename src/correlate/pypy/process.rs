@@ -2,22 +2,30 @@
 
 use std::ops::Range;
 
+use super::life::Life;
 use crate::model::FastSet;
 use crate::parse::pypy::{
     Attempt, Code, Content, CounterKey, Header, Listing, Log, Section, SectionKind, Step, Summary,
 };
+use crate::parse::recording::Recording;
 
 /// One process's share of a log.
 pub(super) struct Process<'a> {
     pub(super) log: &'a Log,
     pub(super) log_index: usize,
+    pub(super) life: Option<Life<'a>>,
     pub(super) section_range: Range<usize>,
     pub(super) step_range: Range<usize>,
     pub(super) contents: &'a [(u32, Content)],
 }
 
 impl<'a> Process<'a> {
-    pub(super) fn split(log: &'a Log, log_index: usize) -> Vec<Self> {
+    pub(super) fn split(log: &'a Log, log_index: usize, recordings: &'a [Recording]) -> Vec<Self> {
+        let life = log
+            .origin
+            .recorded
+            .as_ref()
+            .and_then(|it| Some(Life::new(&recordings[it.recording], it.pid?)));
         let mut starts = vec![0];
         starts.extend(restarts(log));
         starts.push(log.sections.len());
@@ -31,6 +39,7 @@ impl<'a> Process<'a> {
         let processes = starts.windows(2).map(|pair| Self {
             log,
             log_index,
+            life,
             section_range: pair[0]..pair[1],
             step_range: step(pair[0])..step(pair[1]),
             contents: &log.contents[content(pair[0])..content(pair[1])],
@@ -46,8 +55,10 @@ impl<'a> Process<'a> {
         &self.log.steps[self.step_range.clone()]
     }
 
+    /// When the process started or, where only its log says, its first marker.
     pub(super) fn first_ticks(&self) -> u64 {
-        self.steps().first().map_or(0, |step| step.ticks)
+        let first_marker = self.steps().first().map(|step| step.ticks);
+        self.life.and_then(|life| life.start()).into_iter().chain(first_marker).min().unwrap_or(0)
     }
 
     pub(super) fn opened_at(&self, section: u32) -> u64 {

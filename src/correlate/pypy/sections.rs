@@ -106,7 +106,8 @@ impl<'a> Sections<'a, '_> {
             }
         }
         let run = &mut self.profile.runs[self.run];
-        run.duration = Some(times.last().copied().unwrap_or(0));
+        let ended = process.life.and_then(|life| life.end()).map(|ticks| self.clock.time(ticks));
+        run.duration = Some(times.last().copied().max(ended).unwrap_or(0));
         overlaps
     }
 

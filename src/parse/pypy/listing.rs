@@ -6,7 +6,7 @@ use nom::character::complete::i64;
 use nom::combinator::opt;
 use nom::sequence::{preceded, terminated};
 
-use super::op::{MERGE_POINT, OpLine, op_line, variables};
+use super::op::{MERGE_POINT, OpLine, offset, op_line, variables};
 use super::scan::Body;
 use super::shape::Shapes;
 use super::{Anchor, AnchorKind, Header, Listing, Op};
@@ -54,7 +54,9 @@ impl ListingParser<'_> {
                     listing.inputs = variables(inputs).collect()
                 }
                 [] | [b'#', ..] => {}
-                _ if line.ends_with(b"--end of the loop--") => {}
+                _ if line.ends_with(b"--end of the loop--") => {
+                    listing.end_offset = offset(line).ok().map(|(_, end)| end)
+                }
                 _ => unread.add(number, format!("not an op: {}", excerpt(line))),
             }
         }

@@ -131,6 +131,8 @@ pub(crate) struct Listing {
     pub(crate) line: u32,
     pub(crate) inputs: Vec<Variable>,
     pub(crate) ops: Vec<Op>,
+    /// The offset just past the last op.
+    pub(crate) end_offset: Option<u32>,
     /// The arguments of all ops, end to end.
     pub(crate) args: Vec<Variable>,
     /// The guards, labels and jumps among the ops.
@@ -251,8 +253,10 @@ pub(crate) struct Recorded {
 #[derive(Debug)]
 pub(crate) struct Code {
     pub(crate) range: Range<u64>,
-    /// The addresses that op offsets may count from, likeliest first.
-    pub(crate) bases: Vec<u64>,
+    /// Where the ops end, and the code for failures begins.
+    pub(crate) ops_end: u64,
+    /// What op offsets count from, by the section's own word.
+    pub(crate) base: u64,
 }
 
 #[derive(Debug, Default)]

@@ -115,8 +115,8 @@ fn code(body: &Body) -> Option<Code> {
     let bootstrap =
         preceded(tag(" (bootstrap "), address).parse_complete(rest).ok().map(|(_, at)| at);
     let entry = bootstrap.unwrap_or(start);
-    let bases = named("gc table: ").into_iter().chain([entry]).collect();
-    Some(Code { range: entry..named("end: ").unwrap_or(end), bases })
+    let base = named("gc table: ").unwrap_or(entry);
+    Some(Code { range: entry..named("end: ").unwrap_or(end), ops_end: end, base })
 }
 
 fn summary(body: &Body) -> Summary {

@@ -67,7 +67,7 @@ pub(super) fn op_line<'a>(line: &'a [u8], args: &mut Vec<Variable>) -> Option<Op
     Some(op)
 }
 
-fn offset(input: &[u8]) -> Parsed<'_, u32> {
+pub(super) fn offset(input: &[u8]) -> Parsed<'_, u32> {
     delimited(char('+'), decimal.map_res(u32::try_from), tag(": ")).parse_complete(input)
 }
 

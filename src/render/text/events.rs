@@ -1,7 +1,7 @@
 //! Events, grouped or one by one.
 
 use super::grid::{Grid, first};
-use super::numbers::{count, executions, grouped, seconds, time, work};
+use super::numbers::{count, cpu, executions, grouped, sampled, time, work};
 use super::screen::Screen;
 use crate::{Category, DecisionCounts, EventRow, ListedEvent};
 
@@ -41,7 +41,7 @@ impl Screen {
                 row.measures.recorded.map(grouped).filter(|_| is_all_debug).or_else(blank)
             })
             .number("decision work", |row| row.decision_work.map(count).or_else(blank))
-            .number("decision time", |row| row.decision_seconds.map(seconds).or_else(blank));
+            .number("decision time", |row| row.decision_seconds.map(cpu).or_else(blank));
         with_keys(grid).write(self, "");
         self.more(more);
         let (timed, more) = first(&timed, limit);
@@ -50,7 +50,9 @@ impl Screen {
         }
         let grid = Grid::new(timed)
             .number("self", |row| time(&row.measures))
-            .number("total", |row| row.total_seconds.map(seconds))
+            .number("total", |row| {
+                row.total_seconds.map(|time| sampled(time, row.measures.samples))
+            })
             .number("count", |row| row.measures.occurrences.map(grouped).or_else(blank));
         with_keys(grid).write(self, "");
         self.more(more);

@@ -1,7 +1,7 @@
 //! Findings, each with its line, its evidence and what to try.
 
 use super::grid::{Grid, first};
-use super::numbers::{count, plural, seconds};
+use super::numbers::{count, cpu, plural};
 use super::screen::{BOLD, DIM, HOT, PLACE, PLAIN, Screen, WARM, cut_place};
 use crate::{Finding, Severity};
 
@@ -55,7 +55,7 @@ impl Screen {
         };
         let time = finding
             .seconds
-            .map(|time| format!("; {} of CPU at these lines", seconds(time)))
+            .map(|time| format!("; {} of CPU at these lines", cpu(time)))
             .unwrap_or_default();
         let tags =
             format!("[{}: {}{time}]", <&str>::from(finding.severity), <&str>::from(finding.kind));

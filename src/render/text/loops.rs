@@ -1,7 +1,7 @@
 //! The table of loops.
 
 use super::grid::{Grid, first};
-use super::numbers::{amount, count, grouped, percent, seconds};
+use super::numbers::{amount, count, grouped, percent, sampled, seconds};
 use super::screen::Screen;
 use crate::{Category, LoopKind, LoopRow, Unit};
 
@@ -25,6 +25,7 @@ pub(super) fn brief<'r, 'a>(rows: &'r [LoopRow<'a>]) -> Grid<'r, LoopRow<'a>> {
                 format!("{} +{}", row.id, row.merged.len() - 1)
             })
         })
+        .number("CPU", |row| row.run_seconds.map(|time| sampled(time, row.samples)))
         .number("work", |row| row.work_share.map(|share| bounded(row, percent(share))))
         .number("iterations", |row| {
             row.iterations.map(|iterations| bounded(row, count(iterations)))

@@ -25,11 +25,48 @@ pub(super) fn work(measures: &Measures) -> Option<String> {
 
 /// Self time, in whichever unit it has.
 pub(super) fn time(measures: &Measures) -> Option<String> {
-    let in_seconds = measures.seconds.map(seconds);
+    let in_seconds = measures.seconds.map(|time| sampled(time, measures.samples));
     let others = [
         (measures.ticks, Unit::Ticks),
         (measures.samples.filter(|_| in_seconds.is_none()), Unit::Samples),
     ];
     let others = others.into_iter().filter_map(|(value, unit)| Some(amount(value? as f64, unit)));
     in_seconds.into_iter().chain(others).reduce(|first, second| format!("{first} + {second}"))
+}
+
+/// Seconds with no more digits than their samples support. A count of n is off by about √n.
+pub(super) fn sampled(time: f64, samples: Option<u64>) -> String {
+    let digits = match samples {
+        Some(0) if time == 0.0 => return "~0".to_owned(),
+        Some(1..30) => 0,
+        Some(30..1000) => 1,
+        _ => return seconds(time),
+    };
+    let text = seconds(format!("{time:.digits$e}").parse().unwrap_or(time));
+    let (number, unit) = text.split_once(' ').unwrap_or((&text, ""));
+    format!(
+        "~{} {unit}",
+        if number.contains('.') {
+            number.trim_end_matches('0').trim_end_matches('.')
+        } else {
+            number
+        }
+    )
+}
+
+/// As [`sampled`], for a time that is known to be all samples, at about one a millisecond.
+pub(super) fn cpu(time: f64) -> String {
+    sampled(time, Some((time * 1e3) as u64))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::sampled;
+
+    #[test]
+    fn few_samples_give_few_digits() {
+        let shown = [(0.0, 0), (0.003003, 3), (0.017017, 17), (0.123123, 123), (1.234233, 1233)]
+            .map(|(time, samples)| sampled(time, Some(samples)));
+        assert_eq!(shown, ["~0", "~3 ms", "~20 ms", "~120 ms", "1.23 s"]);
+    }
 }

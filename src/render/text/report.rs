@@ -2,9 +2,9 @@
 
 use super::grid::first;
 use super::loops::brief;
-use super::numbers::{amount, bytes, grouped, percent, plural, seconds};
-use super::screen::{BOLD, PLAIN, Screen, WARM, cut_place};
-use crate::{Report, TimeSplit, Timeline, Totals};
+use super::numbers::{amount, bytes, cpu, grouped, percent, plural, seconds};
+use super::screen::{BOLD, DIM, PLAIN, Screen, WARM, cut_place};
+use crate::{Report, RunRow, TimeSplit, Timeline, Totals};
 
 const TOP_LABELS: usize = 5;
 
@@ -15,7 +15,18 @@ impl Screen {
             [first, others @ ..] if others.iter().all(|run| run.name == first.name) => {
                 first.name.to_owned()
             }
-            [first, ..] => format!("{}, …", first.name),
+            [first, others @ ..] => {
+                let folder = |run: &RunRow<'_>| {
+                    std::path::Path::new(run.name)
+                        .parent()
+                        .map(|folder| folder.display().to_string())
+                };
+                let shared = folder(first).filter(|shared| {
+                    !shared.is_empty()
+                        && others.iter().all(|run| folder(run).as_ref() == Some(shared))
+                });
+                shared.unwrap_or(format!("{}, …", first.name))
+            }
             [] => String::new(),
         };
         let facts = [
@@ -47,10 +58,11 @@ impl Screen {
         }
         if !report.loops.is_empty() {
             let is_counted = report.loops.iter().any(|row| row.work.is_some());
-            self.heading(
-                if is_counted { "HOT LOOPS" } else { "LOOPS" },
-                if is_counted { "by work" } else { "" },
-            );
+            match (report.loops.iter().any(|row| row.run_seconds.is_some()), is_counted) {
+                (true, _) => self.heading("HOT LOOPS", "by sampled CPU time"),
+                (_, true) => self.heading("HOT LOOPS", "by work"),
+                _ => self.heading("LOOPS", ""),
+            }
             let (rows, more) = first(&report.loops, limit);
             let grid = if is_counted {
                 brief(rows)
@@ -102,9 +114,30 @@ impl Screen {
             .filter(|&pause| pause > 0.0)
             .map(|pause| format!("longest pause {}", amount(pause, time.unit)));
         let compile = part("compile", time.compile, asides.reduce(|a, b| format!("{a}, {b}")));
+        let gc = part("GC", time.gc, pause);
+        let Some(samples) = time.samples else {
+            return self.facts("TIME", [compile, gc, part("other", Some(time.other), None)]);
+        };
+        let running = [("compiled code", time.compiled_code), ("helpers", time.helpers)].map(
+            |(name, value)| {
+                let value = value.unwrap_or(0.0);
+
+                format!("{name} {} {}", cpu(value), share(value))
+            },
+        );
         self.facts(
             "TIME",
-            [compile, part("GC", time.gc, pause), part("other", Some(time.other), None)],
+            running.into_iter().chain([compile, gc, part("the rest", Some(time.other), None)]),
+        );
+        let lost =
+            time.lost_samples.map(|lost| format!(", {} lost", grouped(lost))).unwrap_or_default();
+        self.paragraph(
+            (PLAIN, "          "),
+            DIM,
+            &format!(
+                "code and helpers are CPU time ({}{lost}); the others are wall time",
+                plural(Some(samples), "sample")
+            ),
         );
     }
 

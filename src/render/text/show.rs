@@ -2,7 +2,7 @@
 
 use super::grid::{Grid, first};
 use super::loops::compile_time;
-use super::numbers::{count, executions, grouped, percent, plural, time};
+use super::numbers::{count, executions, grouped, percent, plural, sampled, time};
 use super::screen::{BOLD, DIM, PLACE, PLAIN, Screen, WARM};
 use super::sites::guard_class;
 use crate::{Category, LoopDetail, LoopRow, OpRow, TraceRow};
@@ -70,6 +70,7 @@ impl Screen {
         ]);
         let facts = [
             Some(format!("{} iterations", row.iterations.map_or("?".to_owned(), count))),
+            row.run_seconds.map(|time| format!("{} of CPU", sampled(time, row.samples))),
             row.work_share.map(|share| format!("{} of all work", percent(share))),
             row.bridges.map(|bridges| plural(Some(bridges), "bridge")),
             compile_time(row).map(|time| format!("compiled in {time}")),

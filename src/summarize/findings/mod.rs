@@ -20,6 +20,7 @@ use self::draft::{Context, Cost, Draft, NANOSECONDS_PER_OP};
 pub use self::finding::{Finding, Kind, Related, Severity};
 use super::View;
 use crate::Sources;
+use crate::model::FastSet;
 
 const RULES: &[fn(&Context) -> Vec<Draft>] = &[
     repeated_abort::find,
@@ -104,8 +105,9 @@ impl<'a> View<'a> {
             .iter()
             .filter(|_| draft.lines.len() > 1 || moved.is_some())
             .take(MAX_RELATED);
+        let sampled = sampled_time(context, &draft);
         let nanoseconds = match draft.cost {
-            Cost::Ops(ops) => ops * NANOSECONDS_PER_OP,
+            Cost::Ops(ops) => sampled.map_or(ops * NANOSECONDS_PER_OP, |sampled| sampled as f64),
             Cost::Nanoseconds(nanoseconds) => nanoseconds,
         };
         let number = |value: f64| {
@@ -137,8 +139,38 @@ impl<'a> View<'a> {
                 .filter_map(|(name, value)| Some((name, number(value)?)))
                 .collect(),
             advice: draft.advice.or(advice.map(str::to_owned)).unwrap_or_default(),
-            seconds: None,
+            seconds: sampled.map(super::tally::seconds),
             impact: (nanoseconds / context.total_nanoseconds()).min(1.0),
         })
     }
+}
+
+/// The nanoseconds sampled at a finding's lines, for the kinds whose cost is there.
+fn sampled_time(context: &Context, draft: &Draft) -> Option<u64> {
+    const IN_COMPILED_CODE: [Kind; 5] = [
+        Kind::TraceTooLong,
+        Kind::PolymorphicSite,
+        Kind::CostlyCall,
+        Kind::QuadraticCopy,
+        Kind::LibraryCost,
+    ];
+    let (view, profile) = (&context.view, context.view.profile);
+    let anchor = &profile.events[draft.anchor];
+    profile.runs[anchor.run].sampling.filter(|_| IN_COMPILED_CODE.contains(&draft.kind))?;
+    // A library's lines are its callers, and its time is in its own file. A copy's op is listed after its line.
+    let file = |stack| profile.top(stack).and_then(|frame| profile.frames[frame].file);
+    let lines: FastSet<_> =
+        draft.lines.iter().map(|&(line, _)| line).chain(context.line(draft.anchor)).collect();
+    let is_there = |event| match draft.kind {
+        Kind::LibraryCost => file(profile.events[event].stack) == file(anchor.stack),
+        _ => context.line(event).is_some_and(|line| lines.contains(&line)),
+    };
+    Some(
+        profile
+            .samples
+            .iter()
+            .filter(|sample| is_there(sample.event))
+            .filter_map(|sample| view.timing.weight(profile, sample))
+            .sum(),
+    )
 }

@@ -1,0 +1,43 @@
+//! How to make each VM write its log.
+
+// Grammars carry this even in a build that cannot record.
+#![cfg_attr(not(feature = "record"), allow(dead_code))]
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::{BUILT_IN, Grammar};
+use crate::Result;
+
+/// `{folder}` in an argument or a variable stands for the recording's folder.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Capture {
+    /// How the VM's program names start. With none, it serves any other command, which may be a
+    /// script that starts the VM.
+    programs: Vec<String>,
+    /// They go before the command's own.
+    pub(crate) arguments: Vec<String>,
+    pub(crate) environment: BTreeMap<String, String>,
+    /// Whether its log gives the addresses that samples join to.
+    pub(crate) sample: bool,
+    /// What to say when no log appears.
+    pub(crate) no_log: String,
+}
+
+impl Capture {
+    pub(crate) fn of(program: &Path) -> Result<Self> {
+        let name = program.file_name().unwrap_or_default().to_string_lossy();
+        let grammars: Vec<Grammar> = BUILT_IN
+            .iter()
+            .map(|&(format, text)| Grammar::parse(format, text))
+            .collect::<Result<_>>()?;
+        let captures = grammars.into_iter().filter_map(|grammar| grammar.capture);
+        let fitting = captures.filter(|it| {
+            it.programs.is_empty() || it.programs.iter().any(|start| name.starts_with(start))
+        });
+        Ok(fitting.max_by_key(|it| it.programs.len()).unwrap_or_default())
+    }
+}

@@ -1,0 +1,47 @@
+//! The manifest of a recorded folder. Users store these: see `docs/recordings.md` before changing it.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) const MANIFEST_FILE: &str = "manifest.json";
+pub(crate) const SAMPLES_FILE: &str = "samples.txt";
+pub(crate) const FORMAT: &str = "jitlens recording";
+pub(crate) const VERSION: u64 = 1;
+
+/// All times are nanoseconds on the system's monotonic clock.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    pub(crate) format: String,
+    pub(crate) version: u64,
+    pub(crate) command: Vec<String>,
+    /// The command's working directory.
+    pub(crate) directory: PathBuf,
+    /// Absent until the command has ended.
+    pub(crate) status: Option<u8>,
+    /// In the order in which they started.
+    pub(crate) processes: Vec<ProcessLife>,
+    pub(crate) clock_pairs: Vec<ClockPair>,
+    /// CPU nanoseconds between samples. Absent where there are none.
+    pub(crate) sample_period: Option<u64>,
+    pub(crate) lost_samples: u64,
+    /// Why there are no samples, with the remedy.
+    pub(crate) not_sampled: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct ProcessLife {
+    pub(crate) pid: u32,
+    pub(crate) parent: Option<u32>,
+    /// It ran a program of its own, and so shares no compiled code with its parent.
+    pub(crate) exec: bool,
+    pub(crate) start: u64,
+    pub(crate) end: Option<u64>,
+}
+
+/// One moment on both the log's clock and the samples'.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct ClockPair {
+    pub(crate) ticks: u64,
+    pub(crate) nanoseconds: u64,
+}

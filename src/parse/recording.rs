@@ -1,0 +1,112 @@
+//! The two files that a recorded folder has beside its logs: the manifest and the samples.
+
+use std::path::Path;
+
+use nom::Parser;
+use nom::character::complete::char;
+use nom::multi::many0;
+use nom::sequence::preceded;
+use serde::Deserialize;
+
+use super::Settings;
+use super::tokens::{decimal, excerpt, hex, whole};
+use crate::input::{Blocks, Stream, lines};
+use crate::model::recording::{FORMAT, MANIFEST_FILE, Manifest, SAMPLES_FILE, VERSION};
+use crate::model::{FastMap, Problem, Problems};
+use crate::{Error, Result};
+
+#[derive(Debug)]
+pub(crate) struct Recording {
+    pub(crate) manifest: Manifest,
+    /// By process id.
+    pub(crate) samples: FastMap<u32, Vec<RawSample>>,
+    pub(crate) problems: Vec<Problem>,
+}
+
+#[derive(Debug)]
+pub(crate) struct RawSample {
+    pub(crate) time: u64,
+    pub(crate) address: u64,
+    /// The words of its stack that point into generated code, innermost first.
+    pub(crate) words: Box<[u64]>,
+}
+
+/// The recording in `folder`, if it is one.
+pub(crate) fn parse(folder: &Path, settings: Settings) -> Result<Option<Recording>> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: String,
+        version: u64,
+    }
+    let (path, samples) = (folder.join(MANIFEST_FILE), folder.join(SAMPLES_FILE));
+    if !path.is_file() {
+        return Ok(None);
+    }
+    let text = std::fs::read(&path).map_err(|cause| Error::io(path.display(), cause))?;
+    let refusal = |reason| Error::Recording { name: path.display().to_string(), reason };
+    match serde_json::from_slice(&text) {
+        Ok(Versioned { format, version }) if format == FORMAT && version > VERSION => {
+            let reason = format!(
+                "its format is version {version}, and this jitlens reads up to {VERSION}: use a newer jitlens"
+            );
+            return Err(refusal(reason));
+        }
+        Ok(Versioned { format, .. }) if format == FORMAT => {}
+        _ if memchr::memmem::find(&text, FORMAT.as_bytes()).is_none() => return Ok(None),
+        _ => {}
+    }
+    let manifest: Manifest = serde_json::from_slice(&text).map_err(|cause| {
+        refusal(format!(
+            "it is damaged ({cause}); the logs beside it can still be named one by one"
+        ))
+    })?;
+    let mut recording = Recording { manifest, samples: FastMap::default(), problems: Vec::new() };
+    if recording.manifest.sample_period.is_some() {
+        match Stream::open(&samples) {
+            Ok(stream) => recording.read_samples(Blocks::new(stream, settings.block_size))?,
+            Err(error) => {
+                recording.manifest.sample_period = None;
+                recording.problems.push(Problem {
+                    file: path.display().to_string(),
+                    line: 1,
+                    message: format!("the samples are lost: {error}"),
+                });
+            }
+        }
+    }
+    Ok(Some(recording))
+}
+
+impl Recording {
+    fn read_samples(&mut self, mut blocks: Blocks) -> Result<()> {
+        let (mut number, mut problems) = (0, Problems::default());
+        while let Some(block) = blocks.next(number + 1)? {
+            let is_cut = !block.ends_with(b"\n");
+            for line in lines(block) {
+                number += 1;
+                let id = || preceded(char(' '), decimal.map_res(u32::try_from));
+                let sample = (
+                    decimal,
+                    id(),
+                    id(),
+                    preceded(char(' '), hex),
+                    many0(preceded(char(' '), hex)),
+                );
+                match whole(sample, line).filter(|_| !is_cut) {
+                    Some((time, pid, _thread, address, words)) => {
+                        self.samples.entry(pid).or_default().push(RawSample {
+                            time,
+                            address,
+                            words: words.into(),
+                        });
+                    }
+                    None if line.starts_with(b"#") => {}
+                    None => problems.add(number, format!("not a whole sample: {}", excerpt(line))),
+                }
+            }
+        }
+        let origin = blocks.finish(number, &mut problems);
+        self.problems.extend(problems.of_file(&origin.name));
+        Ok(())
+    }
+}
