@@ -1,11 +1,14 @@
 //! Joins what the parsers read into the model's VM-neutral tables.
 
+mod outline;
 mod places;
 mod pypy;
 
+use std::rc::Rc;
+
 use crate::Result;
 use crate::grammar::Grammar;
-use crate::model::Profile;
+use crate::model::{FastMap, Profile};
 use crate::parse::Log;
 use crate::parse::recording::Recording;
 
@@ -16,8 +19,25 @@ pub(crate) fn correlate(
     grammars: &[Grammar],
 ) -> Result<Profile> {
     let mut profile = Profile::default();
-    let pypy_logs = logs.into_iter().map(|Log::PyPy(log)| log).collect();
-    pypy::correlate(&mut profile, pypy_logs, recordings, &Grammar::for_format("pypy", grammars)?);
+    let mut loaded: FastMap<&str, Rc<Grammar>> = FastMap::default();
+    let mut grammar = |format| match loaded.get(format) {
+        Some(grammar) => Ok(grammar.clone()),
+        None => Grammar::for_format(format, grammars)
+            .map(|grammar| loaded.entry(format).or_insert(Rc::new(grammar)).clone()),
+    };
+    let mut pypy_logs = Vec::new();
+    for log in logs {
+        match log {
+            Log::PyPy(log) => pypy_logs.push(log),
+            Log::Outline(log) => {
+                let grammar = grammar(log.grammar)?;
+                outline::correlate(&mut profile, log, &grammar);
+            }
+        }
+    }
+    if !pypy_logs.is_empty() {
+        pypy::correlate(&mut profile, pypy_logs, recordings, &*grammar("pypy")?);
+    }
     recordings.iter().for_each(|recording| describe(&mut profile, recording));
     profile.complete();
     Ok(profile)

@@ -6,7 +6,11 @@ use crate::model::{File, Frame, FrameId, Profile};
 impl Profile {
     /// Registers what `grammar` says about source files.
     pub(super) fn adopt(&mut self, grammar: &Grammar) {
-        self.source_kinds.extend(grammar.source_kinds.iter().cloned());
+        for kind in &grammar.source_kinds {
+            if !self.source_kinds.contains(kind) {
+                self.source_kinds.push(kind.clone());
+            }
+        }
         self.shared_opcodes
             .extend(grammar.shared_opcodes.iter().map(|opcode| self.texts.add(opcode)));
     }

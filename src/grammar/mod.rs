@@ -19,7 +19,10 @@ pub(crate) use self::rules::{CalleeRule, DebugRule, GuardRule, MapRules, StringR
 use crate::model::{SourceKind, Words};
 use crate::{Error, Result};
 
-const BUILT_IN: &[(&str, &str)] = &[("pypy", include_str!("../../grammars/pypy.toml"))];
+const BUILT_IN: &[(&str, &str)] = &[
+    ("pypy", include_str!("../../grammars/pypy.toml")),
+    ("folded", include_str!("../../grammars/folded.toml")),
+];
 
 /// Guard rules are matched as bits of one word, and one bit is the map check's.
 const MAX_GUARD_RULES: usize = 127;

@@ -10,6 +10,8 @@ pub(crate) const LINES: Limit = Limit { value: 2_000_000_000, words: "2 billion 
 pub(crate) const OPEN_SECTIONS: Limit = Limit { value: 10_000, words: "10,000 open sections" };
 pub(crate) const OPEN_TEXT: Limit =
     Limit { value: 256 << 20, words: "256 MiB of text in open sections" };
+pub(crate) const NODES: Limit =
+    Limit { value: 50_000_000, words: "50 million nodes in a call tree" };
 
 impl Limit {
     /// Refuses an `amount` past this limit, at `line` of the log `name`.

@@ -128,6 +128,9 @@ pub(crate) enum EventKind {
     Sampled,
 }
 
+/// Arguments can hold commas, as a template's name does.
+pub(crate) const ARG_SEPARATOR: &str = "\u{1f}";
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Event {
     pub(crate) run: RunId,
@@ -142,7 +145,7 @@ pub(crate) struct Event {
     pub(crate) trace: Option<TraceId>,
     /// Executions of an op or marker.
     pub(crate) count: Option<CountId>,
-    /// Separated by `, `.
+    /// Separated by [`ARG_SEPARATOR`].
     pub(crate) args: Option<Text>,
 }
 

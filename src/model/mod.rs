@@ -5,6 +5,7 @@ mod event;
 mod evidence;
 pub(crate) mod figures;
 mod ids;
+mod order;
 mod place;
 pub(crate) mod recording;
 mod run;
@@ -14,9 +15,10 @@ mod words;
 pub use code::LoopKind;
 pub(crate) use code::{Loop, OpTexts, Trace, Transfer, Visit};
 pub use event::Category;
-pub(crate) use event::{Count, Event, EventKind, labels};
+pub(crate) use event::{ARG_SEPARATOR, Count, Event, EventKind, labels};
 pub(crate) use evidence::*;
 pub(crate) use ids::*;
+pub(crate) use order::preorder;
 pub use place::Location;
 pub(crate) use place::{File, Frame, FrameGroups, SourceKind, Stack};
 pub use run::Problem;
@@ -47,6 +49,8 @@ pub struct Profile {
     pub(crate) counts: Table<CountId, Count>,
     pub(crate) spans: Table<SpanId, Span>,
     pub(crate) slices: Vec<Slice>,
+    /// The totals of a flat profile's rows, which cannot be rebuilt from self weights.
+    pub(crate) stated_totals: FastMap<EventId, u64>,
     pub(crate) samples: Vec<Sample>,
     pub(crate) lost_samples: Option<u64>,
     pub(crate) visits: Vec<Visit>,

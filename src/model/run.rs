@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Unit, Words};
+use super::{Text, Unit, Words};
 
 #[derive(Debug)]
 pub(crate) struct Run {
@@ -15,6 +15,10 @@ pub(crate) struct Run {
     pub(crate) folders: Vec<PathBuf>,
     /// Uncompressed. Runs that share a file count it in the first.
     pub(crate) bytes: u64,
+    /// Its name, where a log measures one stretch of time in several ways.
+    pub(crate) track: Option<Text>,
+    /// It measures another run's time again, and is never added to anything.
+    pub(crate) is_aside: bool,
     /// The unit of its spans and slices, if it has any.
     pub(crate) unit: Option<Unit>,
     /// Present where the run has a clock.
@@ -36,6 +40,8 @@ impl Run {
             name: name.to_owned(),
             folders: Vec::new(),
             bytes: 0,
+            track: None,
+            is_aside: false,
             unit: None,
             duration: None,
             sampling: None,

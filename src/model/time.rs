@@ -51,6 +51,8 @@ pub(crate) struct Span {
     pub(crate) path: StackId,
     /// Absent where the run has no clock.
     pub(crate) interval: Option<Interval>,
+    /// Whether having no slice means no self time, rather than an unknown one.
+    pub(crate) is_measured: bool,
 }
 
 /// A piece of one event's self time.

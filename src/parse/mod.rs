@@ -1,5 +1,7 @@
 //! From bytes to what each format says, plus problems. One module a format.
 
+mod folded;
+pub(crate) mod outline;
 pub(crate) mod pypy;
 pub(crate) mod recording;
 mod tokens;
@@ -15,6 +17,7 @@ pub(crate) struct Settings {
 
 pub(crate) enum Log {
     PyPy(pypy::Log),
+    Outline(outline::Outline),
 }
 
 struct Format {
@@ -24,10 +27,17 @@ struct Format {
 }
 
 /// The first that recognises the input gets it.
-const FORMATS: &[Format] = &[Format {
-    recognises: pypy::recognises,
-    parse: |stream, settings| pypy::parse(stream, settings).map(Log::PyPy),
-}];
+const FORMATS: &[Format] = &[
+    Format {
+        recognises: pypy::recognises,
+        parse: |stream, settings| pypy::parse(stream, settings).map(Log::PyPy),
+    },
+    // Last, since it asks the least of a file.
+    Format {
+        recognises: folded::recognises,
+        parse: |stream, settings| folded::parse(stream, settings).map(Log::Outline),
+    },
+];
 
 pub(crate) fn parse(mut stream: Stream, settings: Settings) -> Result<Log> {
     // A log can start with any amount of the program's own output, so the search widens.

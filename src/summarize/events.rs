@@ -8,7 +8,8 @@ use super::tally::seconds;
 use super::{DecisionCounts, Measures, View};
 use crate::Error;
 use crate::model::{
-    Category, Event, EventId, FrameId, Id, Location, LoopId, RunId, SpanId, StackId, Text, Unit,
+    ARG_SEPARATOR, Category, Event, EventId, FrameId, Id, Location, LoopId, RunId, SpanId, StackId,
+    Text, Unit,
 };
 
 /// What to group events by.
@@ -116,7 +117,7 @@ impl<'a> View<'a> {
             arg: event
                 .args
                 .filter(|_| by_arg)
-                .and_then(|args| profile.text(args).split(", ").next()),
+                .and_then(|args| profile.text(args).split(ARG_SEPARATOR).next()),
         };
         let groups = self.group(|event, stack| Some(group_of(event, stack)));
         let index_of =

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::view::Selected;
 use super::{Measures, Outcome, View};
-use crate::model::{Category, Id, Location};
+use crate::model::{ARG_SEPARATOR, Category, Id, Location};
 
 /// One event.
 #[derive(Clone, Debug, Serialize)]
@@ -99,7 +99,9 @@ impl<'a> View<'a> {
             loop_id: profile.loop_of(event).map(|owner| profile.loop_names[owner].as_str()),
             location: profile.stack_location(stack),
             stack: profile.frames_of(stack).skip(1).map(locate).collect(),
-            args: event.args.map_or(Vec::new(), |args| profile.text(args).split(", ").collect()),
+            args: event
+                .args
+                .map_or(Vec::new(), |args| profile.text(args).split(ARG_SEPARATOR).collect()),
             measures,
             decision,
             started_at: abort.and_then(|abort| abort.start).map(locate),

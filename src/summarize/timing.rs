@@ -22,7 +22,7 @@ impl Timing {
             end: filter.until.map_or(u64::MAX, nanoseconds),
         });
         let mut timing = Self { window, own: profile.events.parallel(0), within: None };
-        profile.spans.iter().for_each(|span| timing.own[span.event] = 1);
+        profile.spans.iter().for_each(|span| timing.own[span.event] = u64::from(span.is_measured));
         for slice in &profile.slices {
             if let Some(slice) = timing.clip(profile, slice) {
                 timing.own[slice.event] =

@@ -3,7 +3,7 @@
 use super::guards::{GuardRules, RuleSet, Value, is_field};
 use super::locations::Locations;
 use crate::grammar::Grammar;
-use crate::model::{Category, FastMap, FrameId, Profile, Text, labels};
+use crate::model::{ARG_SEPARATOR, Category, FastMap, FrameId, Profile, Text, labels};
 use crate::parse::pypy::{DEBUG, MERGE_POINT, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,7 +111,8 @@ impl<'a> Meanings<'a, '_> {
         match role {
             Role::Debug => {
                 meaning.label = texts.add(&shape.subject.replace(',', "."));
-                meaning.args = (!shape.detail.is_empty()).then(|| texts.add(&shape.detail));
+                meaning.args = (!shape.detail.is_empty())
+                    .then(|| texts.add(&shape.detail.replace(", ", ARG_SEPARATOR)));
                 return meaning;
             }
             Role::Guard => meaning.rules = self.guards.for_guard(&shape.name),

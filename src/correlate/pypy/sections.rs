@@ -299,8 +299,13 @@ impl<'a> Sections<'a, '_> {
         let outer = scope.span.map(|span| profile.spans[span].path);
         let path = names.iter().fold(outer, |path, &name| Some(profile.push_name(path, name)));
         if let (Some(path), Some(_)) = (path, interval) {
-            scope.span =
-                Some(profile.spans.push(Span { event, parent: scope.span, path, interval }));
+            scope.span = Some(profile.spans.push(Span {
+                event,
+                parent: scope.span,
+                path,
+                interval,
+                is_measured: true,
+            }));
             scope.event = Some(event);
         }
     }

@@ -13,7 +13,7 @@ use nom::sequence::{preceded, separated_pair};
 use super::op::target_token;
 use super::scan::Body;
 use super::{AbortLine, Attempt, Code, Content, CounterKey, Recorded, SectionKind, Summary};
-use crate::model::{FastSet, Problems};
+use crate::model::{ARG_SEPARATOR, FastSet, Problems};
 use crate::parse::tokens::{Parsed, address, decimal, excerpt, split_last, text, whole};
 
 /// How many lines are kept at each end of an attempt, in case some are the program's output.
@@ -101,7 +101,7 @@ fn debug_line(mut line: &[u8]) -> Option<(String, String)> {
         line = rest;
     }
     // The op prints commas as dots, and both forms must get the same label.
-    Some((text(line).replace(',', "."), Vec::from(args).join(", ")))
+    Some((text(line).replace(',', "."), Vec::from(args).join(ARG_SEPARATOR)))
 }
 
 fn code(body: &Body) -> Option<Code> {

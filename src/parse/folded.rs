@@ -1,0 +1,123 @@
+//! Folded stacks: `outer;inner COUNT`, a line for each stack.
+
+use memchr::memrchr;
+use nom::Parser;
+use nom::bytes::complete::tag;
+use nom::character::complete::digit1;
+use nom::combinator::opt;
+
+use super::Settings;
+use super::outline::{Entry, Outline, Subject, Track, Weight};
+use super::tokens::{decimal, excerpt, text, whole};
+use crate::Result;
+use crate::input::{Blocks, Stream, limits, lines};
+use crate::model::{Category, FastSet, Problems, Unit};
+
+/// The frames and the count. A count with a fraction is rounded.
+fn stack(line: &[u8]) -> Option<(&[u8], u64)> {
+    let (frames, count) =
+        line.split_at(memrchr(b' ', line).max(line.iter().rposition(|&byte| byte == b'\t'))?);
+    let rounded = (decimal, opt((tag("."), digit1))).map_opt(
+        |(whole, fraction): (u64, Option<(_, &[u8])>)| {
+            whole.checked_add(fraction.is_some_and(|(_, digits)| digits[0] >= b'5').into())
+        },
+    );
+    Some((frames.trim_ascii(), whole(rounded, &count[1..])?))
+        .filter(|(frames, _)| !frames.is_empty())
+}
+
+/// Any table ends its lines in numbers, so some line must also have two frames, or all a single word.
+pub(super) fn recognises(head: &[u8]) -> bool {
+    let lines: Vec<&[u8]> =
+        lines(head).filter(|line| !line.is_empty() && !line.starts_with(b"#")).take(200).collect();
+    let stacks: Vec<&[u8]> = lines.iter().filter_map(|line| Some(stack(line)?.0)).collect();
+    let is_stack =
+        |frames: &&[u8]| frames.windows(2).any(|pair| pair[0] == b';' && pair[1] != b' ');
+    let are_words =
+        stacks.len() == lines.len() && stacks.iter().all(|frames| !frames.contains(&b' '));
+    !stacks.is_empty()
+        && stacks.len() * 2 >= lines.len()
+        && (stacks.iter().any(is_stack) || are_words)
+}
+
+pub(super) fn parse(stream: Stream, settings: Settings) -> Result<Outline> {
+    let mut blocks = Blocks::new(stream, settings.block_size);
+    let (mut tree, mut problems, mut number) = (Tree::default(), Problems::default(), 0);
+    let name = blocks.name().to_owned();
+    while let Some(block) = blocks.next(number + 1)? {
+        for line in lines(block) {
+            number += 1;
+            match stack(line).filter(|_| !line.starts_with(b"# ")) {
+                Some((frames, count)) => tree.add(frames, count, number, &mut problems),
+                None if line.is_empty() || line.starts_with(b"#") => {}
+                None => problems.add(number, format!("not a stack and a count: {}", excerpt(line))),
+            }
+            limits::NODES.check(tree.entries.len(), &name, number)?;
+        }
+    }
+    let subjects = tree.names.iter().map(|name| subject(name)).collect();
+    let track = Track { subjects, entries: tree.entries, ..Track::new(Some(Unit::Samples)) };
+    let origin = blocks.finish(number, &mut problems);
+    Ok(Outline { origin, grammar: "folded", tracks: vec![track], notes: Vec::new(), problems })
+}
+
+/// A name, or `name (file:line)` as py-spy and others write it.
+fn subject(frame: &str) -> Subject {
+    let placed = frame.strip_suffix(')').and_then(|rest| {
+        let (name, place) = rest.rsplit_once(" (")?;
+        let (file, line) = place.rsplit_once(':')?;
+        let (text, file) = (Some(frame.to_owned()), Some(file.to_owned()));
+        Some(Subject {
+            text,
+            file,
+            line: Some(line.parse().ok()?),
+            ..Subject::named(Category::Frame, name)
+        })
+    });
+    placed.unwrap_or_else(|| Subject::named(Category::Frame, frame))
+}
+
+#[derive(Default)]
+struct Tree {
+    names: FastSet<String>,
+    /// By entry: its parent and its name.
+    children: FastSet<(Option<u32>, u32)>,
+    entries: Vec<Entry>,
+    /// The last stack's text, and where each of its frames ends there, with its entry.
+    last: (Vec<u8>, Vec<(usize, u32)>),
+}
+
+impl Tree {
+    fn add(&mut self, frames: &[u8], count: u64, line: u32, problems: &mut Problems) {
+        // Stacks are usually sorted, so most of each is the one before.
+        let (last_text, path) = &mut self.last;
+        let shared = last_text.iter().zip(frames).take_while(|(a, b)| a == b).count();
+        path.truncate(path.partition_point(|&(end, _)| end < shared));
+        let mut start = path.last().map_or(0, |&(end, _)| end + 1);
+        for frame in frames[start..].split(|&byte| byte == b';') {
+            let name = text(frame);
+            let subject = self
+                .names
+                .get_index_of(&*name)
+                .unwrap_or_else(|| self.names.insert_full(name.into_owned()).0)
+                as u32;
+            let parent = path.last().map(|&(_, entry)| entry);
+            let (entry, is_new) = self.children.insert_full((parent, subject));
+            if is_new {
+                self.entries.push(Entry { parent, subject, line, weight: Weight::Own(0) });
+            }
+            path.push((start + frame.len(), entry as u32));
+            start += frame.len() + 1;
+        }
+        frames.clone_into(last_text);
+        if let Some(Weight::Own(own)) =
+            path.last().map(|&(_, entry)| &mut self.entries[entry as usize].weight)
+        {
+            match own.checked_add(count) {
+                Some(sum) => *own = sum,
+                None => problems
+                    .add(line, "this stack's counts add up past 64 bits, so this one is left out"),
+            }
+        }
+    }
+}
