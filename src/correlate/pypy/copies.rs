@@ -1,5 +1,5 @@
 //! Finds strings that are copied into a longer one, which then takes their place: in the next
-//! iteration's variables, or in the field that they came from.
+//! iteration's variables, or in the field or dict that they came from.
 
 use super::links::Node;
 use super::meaning::Role;
@@ -9,6 +9,9 @@ use crate::parse::pypy::Variable;
 
 /// A string is wrapped in an object, and that in a cell, but never deeper.
 const MAX_WRAPPING: usize = 3;
+
+/// The grammar's label for the helpers that format into a buffer, and then make a string of it.
+const BUILDER: &str = "string builder";
 
 /// The ops from one label to the next, or to the end.
 struct Segment<'a> {
@@ -20,6 +23,8 @@ struct Segment<'a> {
     stores: FastMap<Variable, Vec<usize>>,
     /// By object: the stores into it.
     fills: FastMap<Variable, Vec<usize>>,
+    /// By the first variable among their arguments, such as a dict or a builder.
+    calls: FastMap<Variable, Vec<usize>>,
     /// The merge points of bytecodes that can add strings.
     additions: Vec<usize>,
     start: usize,
@@ -29,13 +34,21 @@ struct Segment<'a> {
 pub(super) fn find(profile: &mut Profile, node: &Node, walker: &OpWalker) {
     let ops: Vec<usize> = (0..node.listing.ops.len()).collect();
     for ops in ops.split_inclusive(|&op| node.meaning(op).role == Role::Label) {
-        let mut copies =
-            ops.iter().copied().filter(|&op| node.meaning(op).joins_strings).peekable();
-        if copies.peek().is_none() {
+        let builds = |op: usize| {
+            node.meaning(op).role == Role::Call
+                && node.listing.ops[op].result != Variable::NONE
+                && profile.text(node.meaning(op).label) == BUILDER
+        };
+        let copies: Vec<usize> = ops
+            .iter()
+            .copied()
+            .filter(|&op| node.meaning(op).joins_strings || builds(op))
+            .collect();
+        if copies.is_empty() {
             continue;
         }
         let segment = Segment::new(node, walker, ops);
-        for op in copies.filter(|&op| segment.is_carried(op)) {
+        for op in copies.into_iter().filter(|&op| segment.is_carried(op)) {
             let stack = segment.cause(op);
             profile
                 .copies
@@ -54,6 +67,7 @@ impl<'a> Segment<'a> {
             passed_on: end.map_or(&[], |&op| node.listing.args(op)),
             stores: FastMap::default(),
             fills: FastMap::default(),
+            calls: FastMap::default(),
             additions: Vec::new(),
             start: ops[0],
         };
@@ -64,6 +78,11 @@ impl<'a> Segment<'a> {
                 {
                     segment.stores.entry(value).or_default().push(op);
                     segment.fills.entry(object).or_default().push(op);
+                }
+                (meaning, _) if meaning.role == Role::Call => {
+                    if let Some(subject) = segment.variables(op).next() {
+                        segment.calls.entry(subject).or_default().push(op);
+                    }
                 }
                 (meaning, _) if meaning.may_add_strings => segment.additions.push(op),
                 _ => {}
@@ -77,16 +96,31 @@ impl<'a> Segment<'a> {
         self.node.listing.args(op).first().copied().unwrap_or(Variable::NONE)
     }
 
+    fn variables(&self, op: usize) -> impl Iterator<Item = Variable> + use<'a> {
+        self.node.listing.args(op).iter().copied().filter(|&arg| arg != Variable::NONE)
+    }
+
+    /// What calls pass along with `subject`: the pieces of a builder, or the values put in a dict.
+    fn passed_to(&self, subject: Variable) -> impl Iterator<Item = Variable> {
+        let calls = self.calls.get(&subject).into_iter().flatten().take(16);
+        calls.flat_map(|&call| self.variables(call).skip(1))
+    }
+
     /// The op in this segment that defines `variable`.
     fn definition(&self, variable: Variable) -> Option<usize> {
         self.walker.variables.get(variable).op.filter(|&op| op >= self.start)
     }
 
     /// The strings that `op` reads, and the one that it writes.
-    fn operands(&self, op: usize) -> (&[Variable], Variable) {
+    fn operands(&self, op: usize) -> (Vec<Variable>, Variable) {
+        let result = self.node.listing.ops[op].result;
         match (self.node.meaning(op).role, self.node.listing.args(op)) {
-            (Role::Store, args @ [_, target, ..]) => (&args[..1], *target),
-            (_, args) => (args, self.node.listing.ops[op].result),
+            (Role::Store, args @ [_, target, ..]) => (vec![args[0]], *target),
+            (_, args) if self.node.meaning(op).joins_strings => (args.to_vec(), result),
+            _ => (
+                self.variables(op).take(1).flat_map(|builder| self.passed_to(builder)).collect(),
+                result,
+            ),
         }
     }
 
@@ -134,8 +168,15 @@ impl<'a> Segment<'a> {
                 Some(load) => {
                     let slot = |op: usize| (self.node.meaning(op).args, self.first_arg(op));
                     let mut stores = results.iter().flat_map(|&result| self.stores_of(result));
+                    let dict = self
+                        .definition(self.first_arg(load))
+                        .filter(|&entries| self.node.meaning(entries).role == Role::Load);
+                    let mut put_back = dict
+                        .into_iter()
+                        .flat_map(|entries| self.passed_to(self.first_arg(entries)));
                     self.node.meaning(load).role == Role::Load
-                        && stores.any(|store| slot(store) == slot(load))
+                        && (stores.any(|store| slot(store) == slot(load))
+                            || put_back.any(|value| results.contains(&value)))
                 }
             }
         })

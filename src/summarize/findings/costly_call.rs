@@ -1,15 +1,17 @@
 //! A slow runtime helper runs on most iterations of a hot loop.
 
-use super::Kind;
 use super::draft::{Context, Cost, Draft, grouped_by, ranked, severity, sum};
+use super::{Kind, Severity, forced_frames};
 use crate::model::figures::count;
-use crate::model::{Category, EventId, FastSet};
+use crate::model::{EventId, FastSet};
 
 const OPS_PER_CALL: f64 = 100.0;
 /// The guessed cost of the calls, against the work of the whole run.
 const SHARE_OF_WORK: [f64; 3] = [0.15, 0.3, f64::INFINITY];
 const HOT_SHARE: f64 = 0.05;
 const FEWEST_CALLS: u64 = 100_000;
+/// The label of a call through a pointer, which is how most built-in functions are reached.
+const NAMELESS: &str = "indirect call";
 
 pub(super) fn find(context: &Context) -> Vec<Draft> {
     let profile = context.view.profile;
@@ -19,9 +21,11 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
         .iter()
         .filter(|trace| is_hot(trace.owner))
         .flat_map(|trace| trace.op_events());
-    let calls = ops.filter(|&op| {
-        profile.events[op].category == Category::Call
-            && profile.slow_calls.contains_key(&profile.events[op].label)
+    // An unknown helper in a library is likely what that library is there to call.
+    let calls = ops.filter(|&op| match context.slow_call(op) {
+        None | Some(forced_frames::TOPIC) => false,
+        Some("") => !context.is_in_library(op),
+        Some(_) => true,
     });
     let sites = grouped_by(calls, |&op| {
         (profile.loop_of(&profile.events[op]), context.line(op), profile.events[op].label)
@@ -51,12 +55,17 @@ fn draft(context: &Context, topic: &str, mut calls: Vec<EventId>) -> Option<Draf
     let severity = severity(context.share_of_work(cost), SHARE_OF_WORK)
         .filter(|_| executions >= FEWEST_CALLS)?;
     calls.sort_by_key(|&call| std::cmp::Reverse(context.executions(call)));
+    let is_actionable = !context.is_in_library(calls[0])
+        && calls.iter().any(|&call| context.label(call) != NAMELESS);
+    let severity = if is_actionable { severity } else { Severity::Info };
     let callees: FastSet<&str> = calls.iter().map(|&call| context.label(call)).collect();
     let callees = callees.into_iter().take(4).collect::<Vec<_>>().join(", ");
-    let what =
-        if topic.is_empty() { "a slow helper".to_owned() } else { format!("helpers for {topic}") };
+    let what = match topic {
+        "" => "a helper that the JIT cannot see into".to_owned(),
+        _ => format!("helpers for {topic}"),
+    };
     let message = format!(
-        "Most iterations of a hot loop call {what}: {} calls to {callees}",
+        "Most iterations of a hot loop call {what}: {} calls ({callees})",
         count(executions)
     );
     Some(Draft {

@@ -1,8 +1,9 @@
 //! What rules are given, and what they hand back.
 
 use super::{Kind, Severity};
-use crate::model::{EventId, FastMap, FrameId, LoopId, RunId, Table, Unit, Words};
+use crate::model::{Category, EventId, FastMap, FrameId, LoopId, RunId, Table, Unit, Words};
 use crate::summarize::View;
+use crate::summarize::callers::Ownership;
 use crate::summarize::tally::Tally;
 
 /// A finding before its text and source are looked up.
@@ -13,6 +14,8 @@ pub(super) struct Draft {
     pub(super) anchor: EventId,
     /// Its lines with their counts, worst first. With none, it is at the anchor.
     pub(super) lines: Vec<(FrameId, u64)>,
+    /// The line to look at, where that is not the worst one.
+    pub(super) place: Option<FrameId>,
     pub(super) message: String,
     pub(super) details: Vec<String>,
     pub(super) evidence: Vec<(&'static str, f64)>,
@@ -48,6 +51,7 @@ impl Draft {
             severity,
             anchor,
             lines: Vec::new(),
+            place: None,
             message,
             details: Vec::new(),
             evidence: Vec::new(),
@@ -55,6 +59,12 @@ impl Draft {
             advice: None,
             cost,
         }
+    }
+
+    pub(super) fn place(&self, context: &Context) -> Option<FrameId> {
+        let profile = context.view.profile;
+        let worst = self.lines.first().map(|&(line, _)| line);
+        self.place.or(worst).or(profile.top(profile.events[self.anchor].stack))
     }
 }
 
@@ -68,6 +78,7 @@ pub(super) struct Context<'a> {
     /// Unfiltered.
     pub(super) view: View<'a>,
     pub(super) loops: Table<LoopId, Tally>,
+    pub(super) ownership: Ownership,
     total_work: f64,
 }
 
@@ -78,7 +89,13 @@ impl<'a> Context<'a> {
         for (owner, tally) in view.group(|event, _| profile.loop_of(event)) {
             loops[owner] = tally;
         }
-        Self { total_work: loops.iter().map(|tally| tally.work as f64).sum(), loops, view }
+        let ownership = Ownership::new(profile, &view.filter.my_code);
+        Self {
+            total_work: loops.iter().map(|tally| tally.work as f64).sum(),
+            loops,
+            ownership,
+            view,
+        }
     }
 
     pub(super) fn share_of_work(&self, ops: f64) -> f64 {
@@ -92,6 +109,17 @@ impl<'a> Context<'a> {
     pub(super) fn line(&self, event: EventId) -> Option<FrameId> {
         let profile = self.view.profile;
         profile.top(profile.events[event].stack).map(|frame| self.view.line_of(frame))
+    }
+
+    pub(super) fn is_in_library(&self, event: EventId) -> bool {
+        self.line(event).is_some_and(|line| self.ownership.is_library(line))
+    }
+
+    /// For a call to a helper that the grammar does not list as cheap: the topic of its advice.
+    pub(super) fn slow_call(&self, event: EventId) -> Option<&'a str> {
+        let (profile, event) = (self.view.profile, &self.view.profile.events[event]);
+        let is_call = event.category == Category::Call;
+        is_call.then(|| profile.slow_calls.get(&event.label))?.map(|&topic| profile.text(topic))
     }
 
     pub(super) fn label(&self, event: EventId) -> &'a str {

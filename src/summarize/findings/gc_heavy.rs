@@ -30,7 +30,8 @@ fn draft(context: &Context, run: RunId) -> Option<Draft> {
     let nanoseconds = sum(collections.iter().filter_map(|&id| view.timing.own(id))) as f64;
     let share = nanoseconds / context.nanoseconds(run)?;
     let severity = severity(share, SHARE_OF_RUN)?;
-    let allocations = profile.events.ids().filter(|id| is(Category::Alloc, id));
+    let has_file = |id| context.line(id).is_some_and(|line| profile.frames[line].file.is_some());
+    let allocations = profile.events.ids().filter(|id| is(Category::Alloc, id) && has_file(*id));
     let lines = ranked(
         allocations
             .map(|id| (context.line(id), context.executions(id)))

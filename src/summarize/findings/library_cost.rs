@@ -4,7 +4,7 @@
 use super::draft::{Context, Cost, Draft, ranked, sum};
 use super::{Kind, Severity};
 use crate::model::figures::{percent, plural};
-use crate::model::{Event, FastSet, FileId, FrameId, Table, Trap};
+use crate::model::{Event, FastSet, FileId, FrameId, Profile, Table, Trap};
 use crate::summarize::callers::{Ownership, Shares};
 
 const SHARE_OF_WORK: f64 = 0.05;
@@ -14,17 +14,15 @@ const LEAST_WORK: u64 = 1_000_000;
 
 pub(super) fn find(context: &Context) -> Vec<Draft> {
     let profile = context.view.profile;
-    let ownership = Ownership::new(profile, &context.view.filter.my_code);
+    let ownership = &context.ownership;
     let traps: Vec<&Trap> = profile.runs.iter().take(1).flat_map(|run| &run.words.traps).collect();
     let mut names: FastSet<&str> = traps.iter().map(|trap| trap.name.as_str()).collect();
     let libraries: Table<FileId, usize> = profile
         .files
-        .iter()
+        .ids()
         .map(|file| {
-            let short = &profile.text(file.path)[file.short_from..];
-            let is_in =
-                |path: &String| short == path || (path.ends_with('/') && short.starts_with(path));
-            let trap = traps.iter().find(|trap| trap.files.iter().any(is_in));
+            let (_, short) = split_path(profile, file);
+            let trap = traps.iter().find(|trap| covers(trap, short));
             names
                 .insert_full(
                     trap.map_or(short.split(['/', '\\']).next().unwrap_or(short), |trap| {
@@ -52,20 +50,49 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
             return None;
         }
         let is_inside = |event: &Event| of_event(event) == Some(library);
-        let mut lines = callers(context, &ownership, is_inside);
+        let mut lines = callers(context, ownership, is_inside);
         let traced = |lines: &[(FrameId, u64)]| sum(lines.iter().map(|&(_, work)| work));
-        // Where other libraries make the calls, their lines say more than none.
-        if trap.is_some() && traced(&lines) < tally.work / 2 {
+        let mut is_avoidable = trap.is_some();
+        if let Some(trap) = trap {
             let is_library = profile
                 .frames
                 .entries()
                 .map(|(id, frame)| frame.file.is_none() || library_of(id) == Some(library));
-            lines = callers(
+            let direct = callers(
                 context,
                 &Ownership::with_library(profile, is_library.collect()),
                 is_inside,
             );
+            // What the standard library does with its own modules is not the user's choice.
+            let root = |file| split_path(profile, file).0;
+            let roots: FastSet<_> = profile
+                .files
+                .ids()
+                .filter(|&file| profile.files[file].is_library && libraries[file] == library)
+                .map(root)
+                .collect();
+            let internal = direct.iter().filter(|&&(line, _)| {
+                profile.frames[line].file.is_some_and(|file| roots.contains(root(file)))
+            });
+            // A wrapper that the trap is named after is only its front door.
+            let is_wrapper = |line: FrameId| {
+                trap.name.strip_suffix("()") == Some(profile.text(profile.frames[line].name()))
+            };
+            let internal = internal.filter(|&&(line, _)| !is_wrapper(line));
+            is_avoidable = sum(internal.map(|&(_, work)| work)) < tally.work / 2;
+            // Where other libraries make the calls, their lines say more than none.
+            if traced(&lines) < tally.work / 2 {
+                lines = direct;
+            }
         }
+        // A loop that failed to trace through this library calls it from the interpreter.
+        let aborted = profile.aborts.iter().filter(|abort| is_inside(&profile.events[abort.event]));
+        let starts =
+            aborted.map(|abort| (abort.start.filter(|&start| !ownership.is_library(start)), 1));
+        let place = ranked(starts)
+            .first()
+            .filter(|_| lines.is_empty())
+            .map(|&(start, _)| context.view.line_of(start));
         // A program that lives in a library folder has no line to change in this.
         if trap.is_none() && traced(&lines) < tally.work / 10 {
             return None;
@@ -75,11 +102,8 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
             .entries()
             .filter(|(_, event)| is_inside(event))
             .max_by_key(|&(id, _)| context.executions(id))?;
-        let severity = if trap.is_some() && share >= SHARE_OF_WORK {
-            Severity::Warning
-        } else {
-            Severity::Info
-        };
+        let severity =
+            if is_avoidable && share >= SHARE_OF_WORK { Severity::Warning } else { Severity::Info };
         let message = format!("{} is {} of the JIT's work", names[library], percent(share));
         let detail = match lines.len() {
             0 => {
@@ -87,20 +111,53 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
                     .to_owned()
             }
             count => format!(
-                "{} of that is traced to {}, split by call counts.",
+                "Call counts trace {} of that to {}.",
                 percent(traced(&lines) as f64 / tally.work as f64),
                 plural(Some(count as u64), "calling line")
             ),
         };
         Some(Draft {
             lines,
+            place,
             details: vec![detail],
             evidence: vec![("work", tally.work as f64), ("work_share", share)],
-            advice: trap.map(|trap| trap.advice.clone()),
+            advice: trap.filter(|_| is_avoidable).map(|trap| trap.advice.clone()),
             ..Draft::new(Kind::LibraryCost, severity, anchor, message, Cost::Ops(tally.work as f64))
         })
     });
     drafts.collect()
+}
+
+/// Leaves out findings inside a trap that has a warning: they are parts of its cost.
+pub(super) fn outside_traps(context: &Context, mut drafts: Vec<Draft>) -> Vec<Draft> {
+    let profile = context.view.profile;
+    let trap_at = |draft: &Draft, line: Option<FrameId>| {
+        let file = profile.frames[line.filter(|&line| context.ownership.is_library(line))?].file?;
+        let traps = &context.words(draft.anchor).traps;
+        traps.iter().position(|trap| covers(trap, split_path(profile, file).1))
+    };
+    let is_warning =
+        |draft: &Draft| draft.kind == Kind::LibraryCost && draft.severity > Severity::Info;
+    let warned: FastSet<_> = drafts
+        .iter()
+        .filter(|draft| is_warning(draft))
+        .filter_map(|draft| trap_at(draft, context.line(draft.anchor)))
+        .collect();
+    drafts.retain(|draft| {
+        is_warning(draft)
+            || matches!(draft.kind, Kind::GcHeavy | Kind::NeverWarm)
+            || trap_at(draft, draft.place(context)).is_none_or(|trap| !warned.contains(&trap))
+    });
+    drafts
+}
+
+/// A library's folder, and the file's path within it.
+fn split_path(profile: &Profile, file: FileId) -> (&str, &str) {
+    profile.text(profile.files[file].path).split_at(profile.files[file].short_from)
+}
+
+fn covers(trap: &Trap, short: &str) -> bool {
+    trap.files.iter().any(|path| short == path || (path.ends_with('/') && short.starts_with(path)))
 }
 
 /// The lines that the work of the events `is_inside` is charged to.

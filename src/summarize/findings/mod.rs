@@ -53,6 +53,7 @@ impl<'a> View<'a> {
     {
         let context = Context::new(self.unfiltered());
         let drafts: Vec<Draft> = RULES.par_iter().flat_map_iter(|rule| rule(&context)).collect();
+        let drafts = library_cost::outside_traps(&context, drafts);
         let mut findings: Vec<Finding> =
             drafts.into_iter().filter_map(|draft| self.finding(&context, draft, sources)).collect();
         let causes: Vec<(Kind, f64)> = findings
@@ -87,7 +88,7 @@ impl<'a> View<'a> {
         'a: 's,
     {
         let (profile, event) = (self.profile, &self.profile.events[draft.anchor]);
-        let worst = draft.lines.first().map(|&(line, _)| line).or(profile.top(event.stack));
+        let worst = draft.place(context);
         let ownership = self.charges.as_ref().map(|charges| &charges.ownership);
         let moved = ownership
             .filter(|it| worst.is_some_and(|frame| it.is_library(frame)))
@@ -103,7 +104,7 @@ impl<'a> View<'a> {
         let related = draft
             .lines
             .iter()
-            .filter(|_| draft.lines.len() > 1 || moved.is_some())
+            .filter(|_| draft.lines.iter().any(|&(line, _)| Some(line) != place))
             .take(MAX_RELATED);
         let sampled = sampled_time(context, &draft);
         let nanoseconds = match draft.cost {

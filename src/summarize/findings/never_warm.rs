@@ -3,10 +3,10 @@
 use super::Kind;
 use super::draft::{Context, Cost, Draft, ranked, severity, sum};
 use crate::model::figures::{percent, seconds};
-use crate::model::{Category, RunId, Slice, labels};
+use crate::model::{Category, RunId, Slice};
 use crate::summarize::time::WARMING_UP;
 
-const SHARE_OF_LAST_QUARTER: [f64; 3] = [0.075, WARMING_UP, f64::INFINITY];
+const SHARE_OF_LAST_QUARTER: [f64; 3] = [0.06, WARMING_UP, f64::INFINITY];
 pub(super) const SHORTEST_RUN: f64 = 1e9;
 
 pub(super) fn find(context: &Context) -> Vec<Draft> {
@@ -32,13 +32,10 @@ fn draft(context: &Context, run: RunId) -> Option<Draft> {
     let within = |slice: &Slice| {
         slice.weight.min((slice.start + slice.weight).saturating_sub(stretch.end - quarter))
     };
-    // Writing the log is not the program's cost.
-    let (logging, compiling): (Vec<Slice>, Vec<Slice>) =
-        compiling.partition(|slice| context.label(slice.event) == labels::LOGGING);
+    let compiling: Vec<Slice> = compiling.collect();
     // Tracing runs the program, so one attempt that waits for input would look like endless compiling.
-    let nanoseconds = sum(compiling.iter().map(|slice| within(slice).min(quarter / 50)));
-    let share =
-        nanoseconds as f64 / quarter.saturating_sub(sum(logging.iter().map(within))).max(1) as f64;
+    let nanoseconds = sum(compiling.iter().map(|slice| within(slice).min(quarter / 20)));
+    let share = nanoseconds as f64 / quarter.max(1) as f64;
     let severity = severity(share, SHARE_OF_LAST_QUARTER)?;
     let (line, _) = ranked(compiling.iter().map(|slice| (context.line(slice.event), slice.weight)))
         .into_iter()
@@ -51,7 +48,7 @@ fn draft(context: &Context, run: RunId) -> Option<Draft> {
     );
     Some(Draft {
         details: vec![
-            "No one line causes it. This is where most of that late compilation starts.".to_owned(),
+            "No one line causes it. This is where the most late compilation starts.".to_owned(),
         ],
         evidence: vec![("share_of_last_quarter", share)],
         ..Draft::new(

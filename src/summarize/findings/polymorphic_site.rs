@@ -2,8 +2,8 @@
 
 use super::Kind;
 use super::draft::{Context, Cost, Draft, grouped_by, ranked, severity, sum};
+use crate::model::EventId;
 use crate::model::figures::count;
-use crate::model::{Category, EventId};
 
 /// Up to this many variants, a chain costs less than most alternatives to it.
 const HARMLESS_VARIANTS: usize = 6;
@@ -26,9 +26,9 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
         let site = Site { guard: *guard, variants: chain.len() + 1, hops: failures.count? };
         (site.variants > HARMLESS_VARIANTS && !profile.events[site.guard].is_noise).then_some(site)
     });
-    // The same objects usually pass many lines of one file.
+    // The same objects usually pass many lines of one file, and several sorts of guard.
     let file = |site: &Site| context.line(site.guard).and_then(|line| profile.frames[line].file);
-    let causes = grouped_by(sites, |site| (profile.events[site.guard].label, file(site)));
+    let causes = grouped_by(sites, file);
     causes.values().filter_map(|sites| draft(context, sites)).collect()
 }
 
@@ -43,12 +43,8 @@ fn draft(context: &Context, sites: &[Site]) -> Option<Draft> {
     let severity =
         severity(context.share_of_work(cost), SHARE_OF_WORK).filter(|_| hops >= FEWEST_HOPS)?;
     let label = context.label(worst.guard);
-    let is_map = context.view.profile.events[worst.guard].category == Category::Map;
-    let what = if is_map {
-        "object layouts (maps)".to_owned()
-    } else {
-        format!("outcomes of a {label} guard")
-    };
+    let what =
+        context.words(worst.guard).meaning(&format!("variants of {label}")).unwrap_or("variants");
     let message =
         format!("At least {} {what} meet here, and are tested one after another", worst.variants);
     Some(Draft {

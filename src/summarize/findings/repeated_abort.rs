@@ -2,8 +2,8 @@
 
 use super::draft::{Context, Cost, Draft, grouped_by, ranked, severity};
 use super::{Kind, Severity};
-use crate::model::Abort;
 use crate::model::figures::grouped;
+use crate::model::{Abort, FrameId};
 
 const ABORTS: [f64; 3] = [4.0, 10.0, 500.0];
 
@@ -13,19 +13,31 @@ const OPS_LOST_PER_ABORT: f64 = 1e6;
 pub(super) fn find(context: &Context) -> Vec<Draft> {
     let profile = context.view.profile;
     let aborts = profile.aborts.iter().filter(|abort| context.view.timing.includes(abort.event));
+    // Generated functions share a name and a made-up file, and each may be too long once.
+    let is_generated = |abort: &Abort| {
+        let file = abort.start.and_then(|start| profile.frames[start].file);
+        file.is_some_and(|file| profile.text(profile.files[file].path).starts_with('<'))
+    };
+    let aborts = aborts.filter(|abort| !(abort.is_too_long && is_generated(abort)));
     // Many loops can stop in one function, and that function is then the one cause.
-    let function =
-        |abort: &Abort| context.line(abort.event).map(|line| profile.groups[line].function);
+    let function = |abort: &Abort| line(context, abort).map(|line| profile.groups[line].function);
     let causes = grouped_by(aborts, |abort| (profile.events[abort.event].label, function(abort)));
     causes.values().filter_map(|aborts| draft(context, aborts)).collect()
 }
 
+/// Where tracing stopped, unless that is in a library and it started in the user's code.
+fn line(context: &Context, abort: &Abort) -> Option<FrameId> {
+    let start = abort.start.filter(|&start| {
+        context.is_in_library(abort.event) && !context.ownership.is_library(start)
+    });
+    start.map(|start| context.view.line_of(start)).or(context.line(abort.event))
+}
+
 fn draft(context: &Context, aborts: &[&Abort]) -> Option<Draft> {
     let profile = context.view.profile;
-    let lines = ranked(aborts.iter().map(|abort| (context.line(abort.event), 1)));
-    let typical = aborts
-        .iter()
-        .find(|abort| context.line(abort.event) == lines.first().map(|&(line, _)| line))?;
+    let lines = ranked(aborts.iter().map(|abort| (line(context, abort), 1)));
+    let typical =
+        aborts.iter().find(|abort| line(context, abort) == lines.first().map(|&(line, _)| line))?;
     // A long trace is tried again with one function less each time, so only one start's repeats count.
     let starts = ranked(aborts.iter().map(|abort| (abort.start, 1)));
     let repeats = if typical.is_too_long { starts.first()?.1 / 2 } else { aborts.len() as u64 };
@@ -36,15 +48,19 @@ fn draft(context: &Context, aborts: &[&Abort]) -> Option<Draft> {
     let meaning = context
         .words(typical.event)
         .meaning(reason)
-        .map(|meaning| format!("That means: {meaning}."));
+        .map(|meaning| format!("This means that {meaning}."));
     let start = starts
         .first()
         .map(|&(start, _)| start)
-        .filter(|&start| Some(context.view.line_of(start)) != context.line(typical.event));
+        .filter(|&start| Some(context.view.line_of(start)) != line(context, typical));
     let start = start.map(|start| format!("Most attempts began at {}.", profile.location(start)));
+    let stop = context.line(typical.event).filter(|&stop| Some(stop) != line(context, typical));
+    let stop = stop.map(|stop| {
+        format!("It stops in library code that this calls, at {}.", profile.location(stop))
+    });
     Some(Draft {
         lines,
-        details: meaning.into_iter().chain(start).collect(),
+        details: meaning.into_iter().chain(start).chain(stop).collect(),
         evidence: vec![("aborts", aborts.len() as f64)],
         topic: reason.to_owned(),
         ..Draft::new(
