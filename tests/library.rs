@@ -63,6 +63,10 @@ fn a_log_cut_anywhere_keeps_the_loops_before_the_cut() {
         let profile =
             Profile::from_reader("cut", &log.as_bytes()[..end], &ReadOptions::default()).unwrap();
         let whole = log[..end].matches("jit-log-opt-loop}\n").count();
-        assert!((whole..=whole + 1).contains(&profile.all().report().loops.len()), "cut at {end}");
+        let sources = jitlens::Sources::new(&profile, &[]);
+        assert!(
+            (whole..=whole + 1).contains(&profile.all().report(&sources).loops.len()),
+            "cut at {end}"
+        );
     }
 }

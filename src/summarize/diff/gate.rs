@@ -17,9 +17,15 @@ impl Diff<'_> {
     /// The reasons why the second run is a regression, if it is one.
     ///
     /// They are a new warning that rests on counts, a hot function that left the JIT, and growth of
-    /// more than `allowed_percent` while no warning went away. Fails where a run has no counts.
+    /// more than `allowed_percent` while no warning went away. Fails where a run has no counts
+    /// and nothing left the JIT.
     pub fn regressions(&self, allowed_percent: f64) -> Result<Vec<String>> {
+        let left =
+            self.left_the_jit.iter().map(|place| format!("{place} was hot, and has left the JIT"));
         let (Some(before), Some(after)) = (self.before, self.after) else {
+            if !self.left_the_jit.is_empty() {
+                return Ok(left.collect());
+            }
             return Err(Error::NotApplicable(
                 "a run has no execution counts, so there is nothing to gate on".to_owned(),
             ));
@@ -32,8 +38,6 @@ impl Diff<'_> {
             let place = finding.location.map(|place| format!(" at {place}")).unwrap_or_default();
             format!("new {}{place}: {}", <&str>::from(finding.kind), finding.message)
         });
-        let left =
-            self.left_the_jit.iter().map(|place| format!("{place} was hot, and has left the JIT"));
         let warning_went =
             self.gone_findings.iter().any(|finding| finding.severity > Severity::Info);
         let what = if self.unit == Unit::Ops { "work" } else { "the total" };
@@ -55,10 +59,14 @@ impl<'a> Comparison<'_, 'a> {
     /// Hot functions whose work vanished, where that is not because they no longer run: tracing
     /// aborts in them, or the work went nowhere else and the run got slower.
     pub(super) fn left_the_jit(&self, warning_went: bool) -> Vec<Location<'a>> {
-        let [Some(before), Some(after)] = self.views.map(|view| view.whole(Unit::Ops)) else {
+        let later = self.views[1].profile;
+        // A JIT that never started leaves no trace of itself, not even a summary.
+        let is_off = later.traces.is_empty()
+            && later.runs.iter().all(|run| run.holds.code && !run.holds.compile_time);
+        let [before, after] = self.views.map(|view| view.whole(Unit::Ops));
+        let (Some(before), Some(after)) = (before, after.or(is_off.then_some(0.0))) else {
             return Vec::new();
         };
-        let later = self.views[1].profile;
         let aborts = later
             .aborts
             .iter()

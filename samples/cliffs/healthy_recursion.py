@@ -1,0 +1,7 @@
+"""A recursion outgrows the trace limit."""
+
+def fib(n):
+    return n if n < 2 else fib(n - 1) + fib(n - 2)
+
+
+print(fib(32))
