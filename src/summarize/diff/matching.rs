@@ -12,14 +12,15 @@ pub(in crate::summarize) struct Matching {
     by_text: [FastMap<Box<str>, usize>; 2],
 }
 
+type FileAndName = (Option<usize>, String);
+
 /// The lines of one function, each with the bytecodes that the log shows on it.
 type Lines<'a> = std::collections::BTreeMap<Option<u32>, (FrameId, Vec<(Option<u32>, &'a str)>)>;
 
 impl Matching {
     pub(in crate::summarize) fn new(profiles: [&Profile; 2]) -> Self {
         let files = match_files(profiles);
-        let mut namesakes: FastMap<(Option<usize>, String), [FastMap<FrameId, Lines>; 2]> =
-            FastMap::default();
+        let mut namesakes: FastMap<FileAndName, [FastMap<FrameId, Lines>; 2]> = FastMap::default();
         for (side, profile) in profiles.into_iter().enumerate() {
             for (id, frame) in profile.frames.entries() {
                 let key = (
