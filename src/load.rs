@@ -66,13 +66,14 @@ impl Profile {
 
     /// Reads several logs together. Each path is a file, a folder, or `-` for standard input.
     pub fn read(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self> {
-        let (mut inputs, mut recordings) = (Vec::new(), Vec::new());
+        let (mut inputs, mut recordings, mut read) = (Vec::new(), Vec::new(), Vec::new());
         for path in paths.iter().map(AsRef::as_ref) {
             if !path.is_dir() {
                 inputs.push(Input { path: path.to_owned(), is_named: true, recorded: None });
             } else if let Some(recording) = recording::parse(path, options.settings())? {
                 inputs.extend(recorded_inputs(path, &recording, recordings.len())?);
                 recordings.push(recording);
+                read.extend([MANIFEST_FILE, SAMPLES_FILE].map(|name| path.join(name)));
             } else {
                 inputs.extend(files_in(path)?.into_iter().map(|path| Input {
                     path,
@@ -87,7 +88,10 @@ impl Profile {
         for (input, result) in inputs.iter().zip(parsed) {
             match result {
                 Err(Error::NotALog { name, .. }) if !input.is_named => skipped.push(name),
-                result => logs.push(result?),
+                result => {
+                    logs.push(result?);
+                    read.push(input.path.clone());
+                }
             }
         }
         if logs.is_empty() {
@@ -100,6 +104,7 @@ impl Profile {
         }
         let mut profile = correlate(logs, &recordings, &options.grammars)?;
         profile.notes.extend(skipped_note(&skipped));
+        profile.inputs = read;
         Ok(profile)
     }
 

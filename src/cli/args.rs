@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
-use jitlens::{Category, Filter, Grammar, Key, ReadOptions, Severity};
+use jitlens::{Category, Filter, Grammar, Key, Of, ReadOptions, Severity, TreeOptions};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -73,6 +73,17 @@ pub(crate) enum Command {
         #[arg(long, value_name = "SEVERITY")]
         fail_on: Option<Severity>,
     },
+    /// A call tree with self and total for each node
+    Tree {
+        #[command(flatten)]
+        query: Query,
+        #[command(flatten)]
+        weights: WeightArgs,
+        #[command(flatten)]
+        shape: ShapeArgs,
+    },
+    /// Write a file for Firefox Profiler, Perfetto or a flame graph tool
+    Export(ExportArgs),
     /// Compare two runs by source location
     Diff(DiffArgs),
     /// Run a program with logging and sampling on, and then report
@@ -88,6 +99,67 @@ pub(crate) enum Command {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct WeightArgs {
+    /// What the tree weighs: time or work [default: time, where the log has any]
+    #[arg(long, value_name = "WHAT")]
+    of: Option<Of>,
+    /// For a log that measures the same time in several ways: part of one track's name
+    #[arg(long, value_name = "NAME")]
+    track: Option<String>,
+}
+
+impl WeightArgs {
+    pub(crate) fn options(&self) -> TreeOptions {
+        let mut options = TreeOptions::default();
+        (options.of, options.track) = (self.of, self.track.clone());
+        options
+    }
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ShapeArgs {
+    /// Put callees above their callers
+    #[arg(long, conflicts_with = "flat")]
+    pub(crate) invert: bool,
+    /// A row for each function; a recursive one counts once
+    #[arg(long)]
+    pub(crate) flat: bool,
+    /// Keep only what lies under the functions that match
+    #[arg(long, value_name = "GLOB")]
+    pub(crate) focus: Option<String>,
+    /// Leave out rows below this share of the whole [default: 0.5 for a tree as text, else 0]
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub(crate) min_share: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Target {
+    /// For profiler.firefox.com
+    Firefox,
+    /// Trace events, for Perfetto and speedscope
+    Chrome,
+    /// Folded stacks, for flame graph tools
+    Folded,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ExportArgs {
+    /// A log file, a folder of logs, or - for standard input
+    #[arg(value_name = "LOG", required = true)]
+    pub(crate) logs: Vec<PathBuf>,
+    /// The format to write
+    #[arg(long, value_enum, value_name = "FORMAT")]
+    pub(crate) to: Target,
+    /// The file to write, or - for standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) output: PathBuf,
+    #[command(flatten)]
+    pub(crate) weights: WeightArgs,
+    #[command(flatten)]
+    pub(crate) input: InputArgs,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct DiffArgs {
     /// The log or folder of the earlier run
     pub(crate) before: PathBuf,
@@ -96,6 +168,13 @@ pub(crate) struct DiffArgs {
     /// Exit with 1 on a new warning, on hot code that left the JIT, or if work grew by more than this
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub(crate) fail_over: Option<f64>,
+    /// Show the call tree of AFTER less BEFORE
+    #[arg(long)]
+    pub(crate) tree: bool,
+    #[command(flatten)]
+    pub(crate) weights: WeightArgs,
+    #[command(flatten)]
+    pub(crate) shape: ShapeArgs,
     #[command(flatten)]
     pub(crate) output: OutputArgs,
     #[command(flatten)]

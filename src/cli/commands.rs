@@ -65,6 +65,10 @@ pub(crate) fn run(command: Command) -> Result<u8> {
             })?;
             Ok(strict || failed)
         }
+        Command::Tree { query, weights, shape } => ask(&query, false, |view, _, output| {
+            crate::tree::print(view.stacks(&weights.options())?.call_tree(), &shape, output, false)
+        }),
+        Command::Export(args) => crate::export::run(&args),
         Command::Diff(args) => crate::compare::run(&args),
         Command::Annotate(query) => ask(&query, false, |view, sources, output| {
             let rows = view.lines(sources);

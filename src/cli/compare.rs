@@ -26,22 +26,38 @@ pub(crate) fn run(args: &DiffArgs) -> Result<Tripped> {
         profiles.iter().flat_map(|profile| profile.problems()).cloned().collect();
     let mut notes = before.notes();
     notes.extend(after.notes().into_iter().filter(|note| !before.notes().contains(note)));
-    let output = Output { args: &args.output, problems: &problems, notes };
+    let mut output = Output { args: &args.output, problems: &problems, notes };
 
     let sources = profiles.map(|profile| Sources::new(profile, &args.input.source_roots));
-    let mut diff = before.diff(&after, sources.each_ref())?;
-    diff.rows = output.sorted(diff.rows)?;
-    let regressions = args.fail_over.map(|percent| diff.regressions(percent)).transpose()?;
-    output.print(
-        diff.rows.iter(),
-        Verdict { diff: &diff, regressions: regressions.as_deref() },
-        |screen| {
-            screen.diff(&diff, output.limit(8));
-            regressions.as_ref().inspect(|regressions| screen.verdict(regressions));
-        },
-    )?;
+    let diff = (!args.tree || args.fail_over.is_some())
+        .then(|| before.diff(&after, sources.each_ref()))
+        .transpose()?;
+    let regressions = args
+        .fail_over
+        .zip(diff.as_ref())
+        .map(|(percent, diff)| diff.regressions(percent))
+        .transpose()?;
+    match diff.filter(|_| !args.tree) {
+        Some(mut diff) => {
+            diff.rows = output.sorted(diff.rows)?;
+            output.print(
+                diff.rows.iter(),
+                Verdict { diff: &diff, regressions: regressions.as_deref() },
+                |screen| {
+                    screen.diff(&diff, output.limit(8));
+                    regressions.as_ref().inspect(|regressions| screen.verdict(regressions));
+                },
+            )?;
+        }
+        None => crate::tree::print(
+            before.tree_diff(&after, &args.weights.options())?,
+            &args.shape,
+            &mut output,
+            true,
+        )?,
+    }
     let regressions = regressions.unwrap_or_default();
-    if args.output.format != Format::Text {
+    if args.tree || args.output.format != Format::Text {
         regressions.iter().for_each(|reason| complain(reason));
     }
     Ok(!regressions.is_empty() || (args.input.strict && !problems.is_empty()))

@@ -3,8 +3,10 @@
 mod args;
 mod commands;
 mod compare;
+mod export;
 mod output;
 mod record;
+mod tree;
 
 use std::io;
 use std::process::ExitCode;

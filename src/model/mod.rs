@@ -70,6 +70,7 @@ pub struct Profile {
     pub(crate) shared_opcodes: FastSet<Text>,
     pub(crate) source_kinds: Vec<SourceKind>,
     pub(crate) op_texts: OpTexts,
+    pub(crate) inputs: Vec<std::path::PathBuf>,
     pub(crate) problems: Vec<Problem>,
     /// Remarks on the input as a whole, such as files that were skipped.
     pub(crate) notes: Vec<String>,
@@ -79,6 +80,11 @@ impl Profile {
     /// What is wrong with the logs themselves, by file and line.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
+    }
+
+    /// The files that were read.
+    pub fn inputs(&self) -> &[std::path::PathBuf] {
+        &self.inputs
     }
 
     /// Derives what needs every table to be complete. Runs once, after the last correlator.

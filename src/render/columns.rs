@@ -25,7 +25,7 @@ macro_rules! rows {
 rows! {
     LoopRow: "id run kind location bridges iterations iterations_min iterations_max work work_share lower_bound \
         compile_seconds compile_ticks run_seconds samples categories",
-    EventRow: "label category arg arg_kind loop location run measures total_seconds decision_work decision_seconds \
+    EventRow: "label category arg arg_kind loop location track run measures total_seconds total_samples decision_work decision_seconds \
         decisions.kept decisions.removed decisions.bridged",
     ListedEvent: "run line category label loop location stack args measures decision.outcome decision.label decision.line",
     GuardRow: "label category location source measures failures failure_rate bridges loops chain",
@@ -34,6 +34,7 @@ rows! {
     TraceRow: "number parent depth line guard_category guard location entries measures work_share",
     Finding: "kind severity location source loop message details advice seconds impact",
     DiffRow: "subject name location source before after change status",
+    TreeRow: "name depth self total self_share total_share category location",
     OpRow: "trace line text descr category label location source depth bridge executions seconds samples",
 }
 

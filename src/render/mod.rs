@@ -1,8 +1,9 @@
-//! Rows to text, JSON and CSV. Nothing here computes a result.
+//! Rows to text, JSON, CSV and other viewers' formats. Nothing here computes a result.
 
 mod columns;
 mod csv;
 mod escape;
+pub mod export;
 mod json;
 pub mod text;
 

@@ -71,6 +71,9 @@ pub struct EventRow<'a> {
     /// The place. The inner `None` is for events that have none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<Option<Location<'a>>>,
+    /// The track, in a log that measures one stretch of time in several ways. Tracks never share a row.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub track: Option<Option<&'a str>>,
     /// The run's number from 1, where the whole group is in one.
     pub run: Option<usize>,
     /// What the group adds up to.
@@ -78,6 +81,8 @@ pub struct EventRow<'a> {
     pub measures: Measures,
     /// Time with all that is nested inside. An event inside another of the group counts once.
     pub total_seconds: Option<f64>,
+    /// The same for a profile's samples. In a flat profile it is the largest total of any one row.
+    pub total_samples: Option<u64>,
     /// For debug events, the work of the map or guard decisions behind them.
     pub decision_work: Option<u64>,
     /// For debug events, the sampled time of those decisions.
@@ -93,6 +98,7 @@ struct Group<'a> {
     owner: Option<LoopId>,
     line: Option<FrameId>,
     run: Option<RunId>,
+    track: Option<Text>,
     arg: Option<&'a str>,
 }
 
@@ -114,6 +120,7 @@ impl<'a> View<'a> {
                 None
             },
             run: by_run.then_some(event.run),
+            track: profile.runs[event.run].track,
             arg: event
                 .args
                 .filter(|_| by_arg)
@@ -122,7 +129,17 @@ impl<'a> View<'a> {
         let groups = self.group(|event, stack| Some(group_of(event, stack)));
         let index_of =
             |id| self.pick(id).and_then(|it| groups.get_index_of(&group_of(it.event, it.stack)));
-        let nested = self.nested_time(groups.len(), index_of);
+        let nested = |unit| self.nested_time(unit, groups.len(), index_of);
+        let (nested_seconds, nested_samples) = (nested(Unit::Seconds), nested(Unit::Samples));
+        let has_tracks = profile.runs.iter().any(|run| run.track.is_some());
+        let mut stated = vec![None; groups.len()];
+        for (index, &total) in profile
+            .stated_totals
+            .iter()
+            .filter_map(|(&event, total)| Some((index_of(event)?, total)))
+        {
+            stated[index] = stated[index].max(Some(total));
+        }
         let decisions = self.decisions_by(index_of);
         let rows = groups.iter().enumerate().map(|(index, (group, tally))| {
             let decided = decisions.get(&index);
@@ -147,7 +164,10 @@ impl<'a> View<'a> {
                 measures: tally.measures(),
                 total_seconds: tally
                     .nanoseconds
-                    .map(|own| seconds(own.saturating_add(nested[index]))),
+                    .map(|own| seconds(own.saturating_add(nested_seconds[index]))),
+                total_samples: stated[index]
+                    .or(tally.samples.map(|own| own.saturating_add(nested_samples[index]))),
+                track: has_tracks.then(|| group.track.map(|name| profile.text(name))),
                 decision_work: decided.and_then(|(ops, _)| tally.executions.map(|_| ops.work)),
                 decision_seconds: decided.and_then(|(ops, _)| {
                     tally.samples.map(|_| seconds(ops.nanoseconds.unwrap_or(0)))
@@ -166,13 +186,21 @@ impl<'a> View<'a> {
     }
 
     /// By group: the self time of other groups' events that lie inside one of its own.
-    fn nested_time(&self, groups: usize, group_of: impl Fn(EventId) -> Option<usize>) -> Vec<u64> {
+    fn nested_time(
+        &self,
+        unit: Unit,
+        groups: usize,
+        group_of: impl Fn(EventId) -> Option<usize>,
+    ) -> Vec<u64> {
         let profile = self.profile;
         let own = |event| {
             self.timing
                 .own(event)
-                .filter(|_| profile.runs[profile.events[event].run].unit == Some(Unit::Seconds))
+                .filter(|_| profile.runs[profile.events[event].run].unit == Some(unit))
         };
+        if !profile.runs.iter().any(|run| run.unit == Some(unit)) {
+            return vec![0; groups];
+        }
         let mut totals = profile.spans.parallel(0u64);
         for (id, span) in profile.spans.entries().rev() {
             totals[id] = totals[id].saturating_add(own(span.event).unwrap_or(0));

@@ -67,8 +67,13 @@ impl Filter {
         !(self.labels.is_empty() && self.label_regexes.is_empty() && self.exclude_labels.is_empty())
     }
 
+    /// Whether it leaves out events, and not only time.
+    pub(super) fn selects_events(&self) -> bool {
+        self.selects_kinds() || self.has_place() || !self.loops.is_empty()
+    }
+
     pub(super) fn is_narrowing(&self) -> bool {
-        self.selects_kinds() || self.has_place() || self.has_window() || !self.loops.is_empty()
+        self.selects_events() || self.has_window()
     }
 }
 

@@ -72,6 +72,9 @@ impl<'a> View<'a> {
         let profile = self.profile;
         let mut lines: FastMap<FrameId, Line> = FastMap::default();
         let groups = self.group(|event, stack| {
+            if profile.runs[event.run].is_aside {
+                return None;
+            }
             let is_named = matches!(
                 event.category,
                 Category::Call | Category::Alloc | Category::Abort | Category::Debug

@@ -20,6 +20,7 @@ mod report;
 mod tally;
 mod time;
 mod timing;
+mod tree;
 mod view;
 
 pub use decisions::{DecisionCounts, Outcome};
@@ -36,4 +37,6 @@ pub use maps::MapRow;
 pub use report::{Report, RunRow, Totals};
 pub use tally::Measures;
 pub use time::{Period, TimeSplit, Timeline};
+pub(crate) use tree::Piece;
+pub use tree::{CallTree, Of, Stacks, TreeOptions, TreeRow};
 pub use view::View;

@@ -55,7 +55,7 @@ pub struct Totals {
     pub bridges: Option<u64>,
     /// Attempts to compile that were given up.
     pub aborts: Option<u64>,
-    /// How long the runs took together.
+    /// How long the runs took together, or with no clock, all that they timed.
     pub seconds: Option<f64>,
     /// Executed ops.
     pub work: Option<u64>,
@@ -70,15 +70,16 @@ impl<'a> View<'a> {
         'a: 's,
     {
         let profile = self.profile;
-        let runs = profile.runs.entries().map(|(id, run)| RunRow {
-            run: id.index() + 1,
-            name: &run.name,
-            bytes: run.bytes,
-            seconds: run
-                .duration
-                .filter(|_| run.unit == Some(Unit::Seconds))
-                .map(super::tally::seconds),
-        });
+        let runs =
+            profile.runs.entries().filter(|(_, run)| !run.is_aside).map(|(id, run)| RunRow {
+                run: id.index() + 1,
+                name: &run.name,
+                bytes: run.bytes,
+                seconds: run
+                    .duration
+                    .filter(|_| run.unit == Some(Unit::Seconds))
+                    .map(super::tally::seconds),
+            });
         let runs: Vec<RunRow> = runs.collect();
         let has_code = self.require_code("loops").is_ok();
         let mut labels =
@@ -88,7 +89,12 @@ impl<'a> View<'a> {
             || (self.loop_rows(|owner| owner), self.time_split(), self.timeline(WARM_UP_PERIODS));
         let (findings, (loops, time, warm_up)) = rayon::join(|| self.findings(sources), rest);
         Report {
-            totals: self.totals(runs.iter().filter_map(|run| run.seconds).reduce(|a, b| a + b)),
+            totals: self.totals(
+                runs.iter()
+                    .filter_map(|run| run.seconds)
+                    .reduce(|a, b| a + b)
+                    .or_else(|| self.unfiltered().total().measures().seconds),
+            ),
             runs,
             time,
             warm_up: warm_up.filter(|_| time.is_some_and(|time| time.compile.is_some())),

@@ -79,7 +79,8 @@ impl View<'_> {
     /// The runs that have a clock in the view's unit, each with its stretch within the window.
     pub(super) fn timed_runs(&self) -> impl Iterator<Item = (RunId, Interval)> {
         let unit = self.time_unit();
-        let runs = self.profile.runs.entries().filter(move |(_, run)| run.unit == unit);
+        let runs =
+            self.profile.runs.entries().filter(move |(_, run)| run.unit == unit && !run.is_aside);
         runs.filter_map(|(id, run)| Some((id, self.timing.stretch(run)?)))
     }
 

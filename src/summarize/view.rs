@@ -11,7 +11,7 @@ use super::filter::{Filter, Matcher};
 use super::mine::Charges;
 use super::tally::Tally;
 use super::timing::Timing;
-use crate::model::{Count, Event, EventId, FastMap, Id, Profile, StackId, Unit};
+use crate::model::{Count, Event, EventId, EventKind, FastMap, Id, Profile, StackId, Unit};
 use crate::{Error, Result};
 
 /// A [`Profile`] with a [`Filter`] applied. Every question is a method of it.
@@ -102,7 +102,39 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn total(&self) -> Tally {
-        self.group(|_, _| Some(())).swap_remove(&()).unwrap_or_default()
+        self.group(|event, _| (!self.profile.runs[event.run].is_aside).then_some(()))
+            .swap_remove(&())
+            .unwrap_or_default()
+    }
+
+    /// As grouping by stack, which has too many keys to keep a whole tally for each.
+    pub(super) fn work_by_stack(&self) -> impl Iterator<Item = (Option<StackId>, u64)> {
+        let mut sums = vec![0u64; self.profile.stacks.len() + 1];
+        let mut add = |stack: Option<StackId>, work: u64| {
+            let sum = &mut sums[stack.map_or(0, |stack| stack.index() + 1)];
+            *sum = sum.saturating_add(work);
+        };
+        for Selected { event, stack, .. } in
+            self.selected().filter(|it| it.event.kind == EventKind::Op && !self.is_split(it.event))
+        {
+            add(stack, self.count(event).map_or(0, |count| count.estimate));
+        }
+        self.split_parts().for_each(|(_, stack, tally)| add(stack, tally.work));
+        let sums = sums.into_iter().enumerate().filter(|&(_, work)| work > 0);
+        sums.map(|(slot, work)| (slot.checked_sub(1).map(StackId::new), work))
+    }
+
+    fn is_split(&self, event: &Event) -> bool {
+        self.charges.as_ref().is_some_and(|charges| charges.is_split(event))
+    }
+
+    /// The selected parts of the library work that `mine` splits among callers.
+    fn split_parts(&self) -> impl Iterator<Item = (&'a Event, Option<StackId>, Tally)> {
+        let parts = self.charges.iter().flat_map(|charges| charges.parts(self.profile));
+        parts.filter_map(|(id, stack, tally)| {
+            Some((&self.profile.events[id], stack, tally))
+                .filter(|(event, ..)| self.accepts(id, event, stack))
+        })
     }
 
     #[inline]
@@ -149,15 +181,10 @@ impl<'a> View<'a> {
     where
         K: Hash + Eq + Send,
     {
-        let mut groups = self.fold(|id, event| match &self.charges {
-            Some(charges) if charges.is_split(event) => None,
-            _ => self.pick(id).and_then(|selected| key(event, selected.stack)),
-        });
-        for (id, stack, tally) in
-            self.charges.iter().flat_map(|charges| charges.parts(self.profile))
-        {
-            let event = &self.profile.events[id];
-            if let Some(key) = self.accepts(id, event, stack).then(|| key(event, stack)).flatten() {
+        let mut groups = self
+            .fold(|id, event| key(event, self.pick(id).filter(|_| !self.is_split(event))?.stack));
+        for (event, stack, tally) in self.split_parts() {
+            if let Some(key) = key(event, stack) {
                 groups.entry(key).or_default().merge(&tally);
             }
         }
@@ -198,7 +225,7 @@ impl<'a> View<'a> {
             return Ok(());
         }
         Err(Error::NotApplicable(format!(
-            "this is a profile with no compiled code, so it has no {what}: try `jitlens events`"
+            "this is a profile with no compiled code, so it has no {what}: try `jitlens tree` or `jitlens events`"
         )))
     }
 }

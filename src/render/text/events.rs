@@ -20,6 +20,7 @@ fn with_keys<'r, 'a>(grid: Grid<'r, &'r EventRow<'a>>) -> Grid<'r, &'r EventRow<
         })
         .text("loop", |row| row.loop_id)
         .place("where", |row| row.location?)
+        .remark("track", |row| row.track?)
         .remark("decisions", |row| row.decisions.map(outcomes))
 }
 
@@ -51,7 +52,9 @@ impl Screen {
         let grid = Grid::new(timed)
             .number("self", |row| time(&row.measures))
             .number("total", |row| {
-                row.total_seconds.map(|time| sampled(time, row.measures.samples))
+                row.total_seconds
+                    .map(|time| sampled(time, row.measures.samples))
+                    .or(row.total_samples.map(count))
             })
             .number("count", |row| row.measures.occurrences.map(grouped).or_else(blank));
         with_keys(grid).write(self, "");

@@ -11,5 +11,6 @@ mod report;
 mod screen;
 mod show;
 mod sites;
+mod tree;
 
 pub use screen::Screen;

@@ -4,7 +4,7 @@ use super::grid::first;
 use super::loops::brief;
 use super::numbers::{amount, bytes, cpu, grouped, percent, plural, seconds};
 use super::screen::{BOLD, DIM, PLAIN, Screen, WARM, cut_place};
-use crate::{Report, RunRow, TimeSplit, Timeline, Totals};
+use crate::{EventRow, Report, RunRow, TimeSplit, Timeline, Totals};
 
 const TOP_LABELS: usize = 5;
 
@@ -55,6 +55,15 @@ impl Screen {
         if !report.costs.is_empty() {
             self.heading("COSTLIEST", "by self");
             self.events(&report.costs, limit);
+            let total = |row: &EventRow| {
+                row.total_seconds.or(row.total_samples.map(|samples| samples as f64)).unwrap_or(0.0)
+            };
+            let mut by_total = report.costs.clone();
+            by_total.sort_by(|a, b| total(b).total_cmp(&total(a)));
+            if by_total.iter().zip(&report.costs).take(limit).any(|(a, b)| a.label != b.label) {
+                self.heading("COSTLIEST", "by total");
+                self.events(&by_total, limit);
+            }
         }
         if !report.loops.is_empty() {
             let is_counted = report.loops.iter().any(|row| row.work.is_some());

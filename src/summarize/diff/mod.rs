@@ -5,7 +5,7 @@ mod matching;
 
 use serde::Serialize;
 
-use self::matching::Matching;
+pub(super) use self::matching::Matching;
 use super::{Finding, Severity, View};
 use crate::model::{Category, Event, FastMap, FrameId, Location, StackId, Unit};
 use crate::{Error, Result, Sources};

@@ -1,0 +1,69 @@
+//! The command that writes a file for another viewer.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use jitlens::render::export;
+
+use crate::args::{ExportArgs, Target};
+use crate::commands::{Tripped, read};
+use crate::output::{complain, report_problems};
+
+pub(crate) fn run(args: &ExportArgs) -> Result<Tripped> {
+    let profile = read(&args.logs, &args.input, false)?;
+    let view = profile.select(&args.input.filter())?;
+    let title = args.logs[0].file_name().unwrap_or_default().to_string_lossy();
+    let stacks = || view.stacks(&args.weights.options());
+    write_file(&args.output, profile.inputs(), |out| {
+        match args.to {
+            Target::Firefox => export::firefox(out, &stacks()?, &title)?,
+            Target::Chrome => export::chrome(out, &stacks()?)?,
+            Target::Folded => export::folded(out, &stacks()?.call_tree())?,
+        }
+        Ok(())
+    })?;
+    view.notes().iter().for_each(|note| complain(note));
+    report_problems(profile.problems());
+    Ok(args.input.strict && !profile.problems().is_empty())
+}
+
+/// Writes beside `path` and then renames, so that a failure leaves what was there.
+fn write_file(
+    path: &Path,
+    inputs: &[PathBuf],
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    let write_to = |out: &mut dyn Write| {
+        let mut out = BufWriter::with_capacity(1 << 16, out);
+        write(&mut out)?;
+        Ok(out.flush()?)
+    };
+    if path == Path::new("-") {
+        return write_to(&mut io::stdout().lock());
+    }
+    let name = || path.display().to_string();
+    let target = path.canonicalize().unwrap_or(path.to_owned());
+    let real = |input: &PathBuf| {
+        if input == Path::new("-") { Path::new("/dev/stdin") } else { input }.canonicalize()
+    };
+    ensure!(
+        !inputs.iter().flat_map(real).any(|input| input == target),
+        "{}: this is an input, and is never overwritten",
+        name()
+    );
+    // Renaming would replace a device or a pipe with a file.
+    if target.exists() && !target.is_file() {
+        return write_to(&mut File::options().write(true).open(&target).with_context(name)?);
+    }
+    let folder =
+        target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let mut partial = tempfile::Builder::new()
+        .prefix(".jitlens")
+        .make_in(folder, |path| File::create_new(path))
+        .with_context(name)?;
+    write_to(&mut partial)?;
+    partial.persist(&target).with_context(name)?;
+    Ok(())
+}

@@ -1,0 +1,15 @@
+//! One call-tree engine for every source. Definitions follow Firefox Profiler's.
+//!
+//! A view is first reduced to weighted [`Stacks`], which exports write as they are. A [`CallTree`]
+//! merges those by function, and gives rows top-down, inverted or flat.
+
+mod call_tree;
+mod collect;
+mod rows;
+mod stacks;
+
+pub use call_tree::CallTree;
+pub use collect::{Of, TreeOptions};
+pub use rows::TreeRow;
+pub(crate) use stacks::Piece;
+pub use stacks::Stacks;
