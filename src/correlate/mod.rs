@@ -1,5 +1,6 @@
 //! Joins what the parsers read into the model's VM-neutral tables.
 
+mod julia;
 mod outline;
 mod places;
 mod pypy;
@@ -29,6 +30,7 @@ pub(crate) fn correlate(
     for log in logs {
         match log {
             Log::PyPy(log) => pypy_logs.push(log),
+            Log::Julia(log) => julia::correlate(&mut profile, log, &*grammar("julia")?),
             Log::Outline(log) => {
                 let grammar = grammar(log.grammar)?;
                 outline::correlate(&mut profile, log, &grammar);

@@ -34,6 +34,17 @@ pub(crate) struct LostInlining {
     pub(crate) function: FrameId,
 }
 
+/// A profile's row that named one function with the file of another, and was split in two.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Misattribution {
+    /// The function, in its own file.
+    pub(crate) function: EventId,
+    /// The place that the row gave.
+    pub(crate) printed: EventId,
+    /// With those of its callees.
+    pub(crate) samples: u64,
+}
+
 /// Compiled code that was thrown away.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Invalidation {

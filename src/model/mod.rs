@@ -58,6 +58,7 @@ pub struct Profile {
     pub(crate) aborts: Vec<Abort>,
     pub(crate) lost_inlining: Vec<LostInlining>,
     pub(crate) invalidations: Vec<Invalidation>,
+    pub(crate) misattributions: Vec<Misattribution>,
     pub(crate) copies: Vec<CarriedCopy>,
     /// The labels of slow runtime helpers, each with the topic of its advice.
     pub(crate) slow_calls: FastMap<Text, Text>,

@@ -1,6 +1,8 @@
 //! From bytes to what each format says, plus problems. One module a format.
 
+mod clang;
 mod folded;
+mod julia;
 pub(crate) mod outline;
 pub(crate) mod pypy;
 pub(crate) mod recording;
@@ -17,6 +19,7 @@ pub(crate) struct Settings {
 
 pub(crate) enum Log {
     PyPy(pypy::Log),
+    Julia(outline::Outline),
     Outline(outline::Outline),
 }
 
@@ -31,6 +34,18 @@ const FORMATS: &[Format] = &[
     Format {
         recognises: pypy::recognises,
         parse: |stream, settings| pypy::parse(stream, settings).map(Log::PyPy),
+    },
+    Format {
+        recognises: clang::trace::recognises,
+        parse: |stream, settings| clang::trace::parse(stream, settings).map(Log::Outline),
+    },
+    Format {
+        recognises: clang::report::recognises,
+        parse: |stream, settings| clang::report::parse(stream, settings).map(Log::Outline),
+    },
+    Format {
+        recognises: julia::recognises,
+        parse: |stream, settings| julia::parse(stream, settings).map(Log::Julia),
     },
     // Last, since it asks the least of a file.
     Format {

@@ -36,6 +36,17 @@ pub(crate) fn hex(input: &[u8]) -> Parsed<'_, u64> {
     digits::<16>(input)
 }
 
+/// Nothing for a time that is negative, not a number, or past 64 bits.
+pub(crate) fn nanoseconds(seconds: f64) -> Option<u64> {
+    let nanoseconds = (seconds * 1e9).round();
+    (0.0..u64::MAX as f64).contains(&nanoseconds).then_some(nanoseconds as u64)
+}
+
+/// Seconds such as `0.25` or `4.1e-5`, as nanoseconds.
+pub(crate) fn seconds(input: &[u8]) -> Parsed<'_, u64> {
+    nom::number::complete::double.map_opt(nanoseconds).parse_complete(input)
+}
+
 /// Hex, with or without `0x`.
 pub(crate) fn address(input: &[u8]) -> Parsed<'_, u64> {
     preceded(opt(tag("0x")), hex).parse_complete(input)

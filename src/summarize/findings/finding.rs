@@ -110,12 +110,17 @@ pub enum Kind {
     NeverWarm,
     /// Garbage collection takes much of the run.
     GcHeavy,
+    /// A profiler filed a function under the file of something inlined into it.
+    MisattributedFrame,
 }
 
 impl Kind {
     /// Whether it follows from counts alone, which repeat from run to run as times do not.
     pub fn rests_on_counts(self) -> bool {
-        !matches!(self, Self::ForcedFrames | Self::NeverWarm | Self::GcHeavy)
+        !matches!(
+            self,
+            Self::ForcedFrames | Self::NeverWarm | Self::GcHeavy | Self::MisattributedFrame
+        )
     }
 }
 
@@ -133,6 +138,7 @@ impl From<Kind> for &'static str {
             Kind::ForcedFrames => "forced-frames",
             Kind::NeverWarm => "never-warm",
             Kind::GcHeavy => "gc-heavy",
+            Kind::MisattributedFrame => "misattributed-frame",
         }
     }
 }

@@ -7,6 +7,7 @@ mod finding;
 mod forced_frames;
 mod gc_heavy;
 mod library_cost;
+mod misattributed_frame;
 mod never_warm;
 mod polymorphic_site;
 mod quadratic_copy;
@@ -34,6 +35,7 @@ const RULES: &[fn(&Context) -> Vec<Draft>] = &[
     forced_frames::find,
     never_warm::find,
     gc_heavy::find,
+    misattributed_frame::find,
 ];
 
 /// A symptom is left out beside a finding that explains it.
