@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::correlate::correlate;
 use crate::input::{Recorded, Stream};
-use crate::model::recording::{MANIFEST_FILE, SAMPLES_FILE};
+use crate::model::recording::{MANIFEST_FILE, SAMPLES_FILE, pid_of_log};
 use crate::parse::recording::{self, Recording};
 use crate::parse::{Log, Settings, parse, parse_empty};
 use crate::{Error, Grammar, Profile, Result};
@@ -141,7 +141,7 @@ fn recorded_inputs(folder: &Path, recording: &Recording, index: usize) -> Result
         .filter(|path| !path.ends_with(MANIFEST_FILE) && !path.ends_with(SAMPLES_FILE))
     {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let pid = name.split('.').find_map(|part| part.parse().ok());
+        let pid = pid_of_log(&name);
         let order = manifest.processes.iter().rposition(|life| Some(life.pid) == pid);
         let is_fork = order.is_some_and(|order| !manifest.processes[order].exec);
         let recorded =

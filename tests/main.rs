@@ -12,6 +12,7 @@ mod grammars;
 mod library;
 mod mine;
 mod old_forms;
+mod record;
 mod runs;
 mod sources;
 mod time;

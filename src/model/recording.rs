@@ -9,6 +9,11 @@ pub(crate) const SAMPLES_FILE: &str = "samples.txt";
 pub(crate) const FORMAT: &str = "jitlens recording";
 pub(crate) const VERSION: u64 = 1;
 
+/// A log's name holds its process's id between dots.
+pub(crate) fn pid_of_log(name: &str) -> Option<u32> {
+    name.split('.').find_map(|part| part.parse().ok())
+}
+
 /// All times are nanoseconds on the system's monotonic clock.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Manifest {

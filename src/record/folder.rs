@@ -4,7 +4,8 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use crate::model::recording::{MANIFEST_FILE, Manifest, SAMPLES_FILE};
+use crate::model::FastMap;
+use crate::model::recording::{MANIFEST_FILE, Manifest, SAMPLES_FILE, pid_of_log};
 use crate::{Error, Result};
 
 /// Makes the folder, and claims it with an empty manifest so that two recorders cannot share it.
@@ -47,16 +48,28 @@ pub(super) fn for_logs(folder: &Path) -> Result<String> {
 
 /// Removes what was made for a command that never started.
 pub(super) fn discard(folder: &Path) {
-    for file in [MANIFEST_FILE, SAMPLES_FILE] {
-        _ = fs::remove_file(folder.join(file));
-    }
+    _ = fs::remove_file(folder.join(MANIFEST_FILE));
     _ = fs::remove_dir(folder);
 }
 
-pub(super) fn save(folder: &Path, manifest: &Manifest) -> io::Result<()> {
-    let partial = folder.join(".manifest.partial");
-    fs::write(&partial, serde_json::to_string_pretty(manifest)? + "\n")?;
-    fs::rename(partial, folder.join(MANIFEST_FILE))
+/// A VM opens a forked child's log only when it has something to say. A child that just ran its
+/// parent's code gets an empty one, so that its samples have a run to belong to.
+pub(super) fn add_silent_forks(folder: &Path, manifest: &Manifest) -> io::Result<()> {
+    let mut logs = FastMap::default();
+    for entry in folder.read_dir()? {
+        let name = entry?.file_name().to_string_lossy().into_owned();
+        logs.extend(pid_of_log(&name).map(|pid| (pid, name)));
+    }
+    for life in manifest.processes.iter().filter(|life| !life.exec) {
+        let name = life.parent.filter(|_| !logs.contains_key(&life.pid)).and_then(|parent| {
+            Some(logs.get(&parent)?.replacen(&parent.to_string(), &life.pid.to_string(), 1))
+        });
+        if let Some(name) = name {
+            fs::File::options().append(true).create(true).open(folder.join(&name))?;
+            logs.insert(life.pid, name);
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn has_log(folder: &Path) -> bool {

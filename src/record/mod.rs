@@ -5,6 +5,7 @@ mod folder;
 mod sampler;
 #[cfg_attr(not(unix), path = "no_signals.rs")]
 mod signals;
+mod writer;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -14,8 +15,9 @@ use std::time::Duration;
 
 use self::sampler::Sampler;
 use self::signals::Signals;
+use self::writer::Update;
 use crate::grammar::Capture;
-use crate::model::recording::{ClockPair, FORMAT, Manifest, ProcessLife, SAMPLES_FILE, VERSION};
+use crate::model::recording::{ClockPair, FORMAT, Manifest, ProcessLife, VERSION};
 use crate::{Error, Result};
 
 /// A finished recording.
@@ -33,8 +35,12 @@ pub struct Recorded {
 }
 
 const POLL: Duration = Duration::from_millis(20);
+/// Outlasts a disk that stalls for twenty seconds, and still bounds memory.
+const QUEUED_UPDATES: usize = 1000;
 /// Pairs this far apart follow the clocks through drift and suspension.
 const PAIR_INTERVAL: u64 = 60_000_000_000;
+/// A command that starts many processes must not keep the recorder busy saving.
+const SAVE_INTERVAL: u64 = 1_000_000_000;
 
 /// Runs `command` to its end, with this process's standard streams.
 ///
@@ -56,14 +62,14 @@ pub fn record(command: &[OsString], folder: Option<&Path>) -> Result<Recorded> {
         directory: std::env::current_dir().map_err(failed)?.to_string_lossy().as_ref().into(),
         ..Manifest::default()
     };
+    let signals = Signals::catch().map_err(failed)?;
     let mut sampler = None;
     if capture.sample {
-        match Sampler::open(&folder.join(SAMPLES_FILE)) {
+        match Sampler::open() {
             Ok(opened) => (sampler, manifest.sample_period) = (Some(opened), Some(sampler::PERIOD)),
             Err(reason) => manifest.not_sampled = Some(reason),
         }
     }
-    let mut signals = Signals::catch().map_err(failed)?;
     manifest.clock_pairs.extend(clock_pair());
     let start = sampler::now();
     let fill = |text: &String| text.replace("{folder}", &absolute);
@@ -83,7 +89,13 @@ pub fn record(command: &[OsString], folder: Option<&Path>) -> Result<Recorded> {
         start,
         end: None,
     });
-    let (status, failure) = watch(child, &folder, &mut manifest, sampler, &mut signals);
+    signals.pass_on_to(child.id());
+    let ((updates, queue), destination) = (mpsc::sync_channel(QUEUED_UPDATES), folder.clone());
+    let writer = std::thread::spawn(move || writer::write_all(&destination, queue));
+    let status = watch(child, &mut manifest, sampler, updates);
+    drop(signals);
+    let failure = writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    let failure = failure.or(folder::add_silent_forks(&folder, &manifest).err());
     let no_log = (!folder::has_log(&folder)).then_some(capture.no_log);
     Ok(Recorded {
         folder,
@@ -96,34 +108,37 @@ pub fn record(command: &[OsString], folder: Option<&Path>) -> Result<Recorded> {
 /// Waits for `child`, and keeps the folder up to date in case the recorder itself is killed.
 fn watch(
     mut child: Child,
-    folder: &Path,
     manifest: &mut Manifest,
     mut sampler: Option<Sampler>,
-    signals: &mut Signals,
-) -> (u8, Option<std::io::Error>) {
-    let (pid, (sender, ended)) = (child.id(), mpsc::channel());
+    updates: mpsc::SyncSender<Update>,
+) -> u8 {
+    let (sender, ended) = mpsc::channel();
     std::thread::spawn(move || sender.send((child.wait(), sampler::now())));
-    let (mut failure, mut next_save) = (None, 0);
+    let (mut next_pair, mut saved_at, mut saved_processes) = (0, 0, 0);
     loop {
         let end = ended.recv_timeout(POLL).ok();
-        if let Some(sampler) = &mut sampler {
-            failure = failure.or(sampler.drain(manifest).err());
+        let lines = sampler.as_mut().map(|sampler| sampler.drain(manifest));
+        if let Some(lines) = lines.filter(|lines| !lines.is_empty()) {
+            _ = updates.send(Update::Samples(lines));
         }
         if let Some((status, time)) = end {
             manifest.status = Some(status.map_or(1, signals::shell_status));
             manifest.processes[0].end.get_or_insert(time);
-        } else {
-            signals.pass_on(pid);
         }
-        if manifest.status.is_some() || sampler::now() >= next_save {
+        let now = sampler::now();
+        let needs_pair = manifest.status.is_some() || now >= next_pair;
+        if needs_pair {
             manifest.clock_pairs.extend(clock_pair());
-            failure = failure.or(folder::save(folder, manifest).err());
-            // Early saves come sooner, so that a short recording that is killed has a usable clock.
-            next_save =
-                sampler::now() + (sampler::now() - manifest.processes[0].start).min(PAIR_INTERVAL);
+            // Early pairs come sooner, so that a short recording that is killed has a usable clock.
+            next_pair = now + (now - manifest.processes[0].start).min(PAIR_INTERVAL);
+        }
+        let has_news = manifest.processes.len() > saved_processes;
+        if needs_pair || (has_news && now >= saved_at + SAVE_INTERVAL) {
+            _ = updates.send(Update::Manifest(manifest.clone()));
+            (saved_at, saved_processes) = (now, manifest.processes.len());
         }
         if let Some(status) = manifest.status {
-            return (status, failure);
+            return status;
         }
     }
 }

@@ -1,7 +1,5 @@
 //! Systems without `perf_event_open` record logs alone.
 
-use std::io;
-use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Instant;
 
@@ -12,11 +10,11 @@ pub(super) const PERIOD: u64 = 0;
 pub(super) enum Sampler {}
 
 impl Sampler {
-    pub(super) fn open(_samples: &Path) -> Result<Self, String> {
+    pub(super) fn open() -> Result<Self, String> {
         Err("sampling needs Linux; record there, or in a Linux virtual machine".to_owned())
     }
 
-    pub(super) fn drain(&mut self, _manifest: &mut Manifest) -> io::Result<()> {
+    pub(super) fn drain(&mut self, _manifest: &mut Manifest) -> Vec<u8> {
         match *self {}
     }
 }

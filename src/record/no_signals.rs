@@ -12,7 +12,7 @@ impl Signals {
             .map(|_| Self)
     }
 
-    pub(super) fn pass_on(&mut self, _pid: u32) {}
+    pub(super) fn pass_on_to(&self, _pid: u32) {}
 }
 
 pub(super) fn shell_status(status: ExitStatus) -> u8 {

@@ -1,9 +1,7 @@
 //! Samples the command, its threads and its children through `perf_event_open`.
 
-use std::fs::File;
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::ops::Range;
-use std::path::Path;
 
 use perf_event::data::{Record, Sample};
 use perf_event::events::Software;
@@ -22,7 +20,8 @@ const WORD: usize = size_of::<usize>();
 
 pub(super) struct Sampler {
     buffers: Vec<perf_event::Sampler>,
-    out: BufWriter<File>,
+    /// Those of the samples file that are not yet handed over.
+    lines: String,
     /// By live process: its anonymous executable memory, which is where a JIT puts code.
     code: FastMap<u32, Vec<Range<u64>>>,
 }
@@ -40,7 +39,7 @@ pub(super) fn now() -> u64 {
 
 impl Sampler {
     /// Arms the sampling of whatever this thread runs next. The error is a reason with its remedy.
-    pub(super) fn open(samples: &Path) -> Result<Self, String> {
+    pub(super) fn open() -> Result<Self, String> {
         let buffers = open_buffers().map_err(|error| {
             let remedy = match error.kind() {
                 ErrorKind::PermissionDenied => "run `sudo sysctl kernel.perf_event_paranoid=2`, and in a container add --cap-add PERFMON",
@@ -48,18 +47,12 @@ impl Sampler {
             };
             format!("the kernel refused to sample ({error}); {remedy}")
         })?;
-        let out = File::create_new(samples).map(BufWriter::new).and_then(|mut out| {
-            writeln!(out, "# nanoseconds pid thread address stack-words...").map(|()| out)
-        });
-        Ok(Self {
-            buffers,
-            out: out.map_err(|error| format!("{}: {error}", samples.display()))?,
-            code: FastMap::default(),
-        })
+        let lines = "# nanoseconds pid thread address stack-words...\n".to_owned();
+        Ok(Self { buffers, lines, code: FastMap::default() })
     }
 
-    /// Writes out the samples so far, and notes processes and losses in `manifest`.
-    pub(super) fn drain(&mut self, manifest: &mut Manifest) -> io::Result<()> {
+    /// Returns the lines of the new samples, and notes processes and losses in `manifest`.
+    pub(super) fn drain(&mut self, manifest: &mut Manifest) -> Vec<u8> {
         let mut records = Vec::new();
         for buffer in &mut self.buffers {
             while let Some(record) = buffer.next_record() {
@@ -71,7 +64,7 @@ impl Sampler {
         for (time, happening) in records {
             match happening {
                 Happening::Sample { pid, thread, address, stack } => {
-                    self.write_sample(time, pid, thread, address, &stack)?
+                    self.add_line(time, pid, thread, address, &stack)
                 }
                 Happening::Code { pid, range } => self.code.entry(pid).or_default().push(range),
                 Happening::Fork { pid, parent } => {
@@ -105,28 +98,21 @@ impl Sampler {
                 Happening::Lost(count) => manifest.lost_samples += count,
             }
         }
-        self.out.flush()
+        std::mem::take(&mut self.lines).into_bytes()
     }
 
     /// The stack holds the program's data, and folders get shared: only pointers into code are kept.
-    fn write_sample(
-        &mut self,
-        time: u64,
-        pid: u32,
-        thread: u32,
-        address: u64,
-        stack: &[u8],
-    ) -> io::Result<()> {
-        write!(self.out, "{time} {pid} {thread} {address:x}")?;
+    fn add_line(&mut self, time: u64, pid: u32, thread: u32, address: u64, stack: &[u8]) {
+        self.lines += &format!("{time} {pid} {thread} {address:x}");
         let code = self.code.get(&pid).map_or(&[][..], Vec::as_slice);
         let words =
             stack.as_chunks::<WORD>().0.iter().map(|&word| usize::from_ne_bytes(word) as u64);
         for word in
             words.filter(|word| code.iter().any(|range| range.contains(word))).take(MAX_WORDS)
         {
-            write!(self.out, " {word:x}")?;
+            self.lines += &format!(" {word:x}");
         }
-        writeln!(self.out)
+        self.lines.push('\n');
     }
 }
 

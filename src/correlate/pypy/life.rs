@@ -49,8 +49,10 @@ impl<'a> Life<'a> {
         self.ticks(self.entry?.start)
     }
 
+    /// Where the recorder stopped first, the process lived at least until its last sample.
     pub(super) fn end(&self) -> Option<u64> {
-        self.ticks(self.entry?.end?)
+        let last_sample = || self.recording.samples.get(&self.pid)?.iter().map(|it| it.time).max();
+        self.ticks(self.entry?.end.or_else(last_sample)?)
     }
 }
 
