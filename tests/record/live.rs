@@ -129,12 +129,22 @@ os.system('kill -USR1 %d' % os.getppid()); time.sleep(60)",
 #[test]
 #[ignore = "needs pypy3"]
 fn a_killed_recorder_leaves_a_folder_that_opens() {
-    let recording = Recording::of("spin(); spin(); print(flush=True); time.sleep(60)");
+    let recording = Recording::of("spin(); print(flush=True)\nfor _ in range(600): spin()");
     let mut child = recording.start();
+    // The disk may lag behind the program.
+    let is_saved = || {
+        let report = recording.report();
+        report["notes"].to_string().contains("had not ended")
+            && report["time"]["samples"].as_u64().is_none_or(|samples| samples > 150)
+    };
+    let saved = (0..100).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        is_saved()
+    });
     send("KILL", -i64::from(child.id()));
     child.wait().unwrap();
     recording.assert_spin_is_hot();
-    assert!(recording.report()["notes"].to_string().contains("had not ended"));
+    assert!(saved && is_saved());
 }
 
 #[test]
