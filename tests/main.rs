@@ -2,6 +2,7 @@
 
 mod common;
 
+mod clang;
 mod command;
 mod counts;
 mod decisions;
@@ -9,6 +10,7 @@ mod diff;
 mod filters;
 mod findings;
 mod grammars;
+mod julia;
 mod library;
 mod mine;
 mod old_forms;

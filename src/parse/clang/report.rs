@@ -15,7 +15,7 @@ use crate::parse::Settings;
 use crate::parse::outline::{Outline, Subject, Track, Weight};
 use crate::parse::tokens::{Parsed, excerpt, seconds, text};
 
-const FLAT: &str = "-ftime-report has no nesting, and its groups overlap, so they are never added together. For a call tree, use -ftime-trace.";
+const FLAT: &str = "-ftime-report has no nesting. For a call tree, use -ftime-trace.";
 /// Timers that clang 14 keeps running while the passes inside them run.
 const WRAPPERS: [&[u8]; 2] = [b"ModuleInlinerWrapperPass", b"DevirtSCCRepeatedPass"];
 
@@ -34,7 +34,7 @@ fn row(line: &[u8], counts: usize) -> Option<(&[u8], u64)> {
 
 /// For a header, how many columns lie between the wall time and the name.
 fn header(line: &[u8]) -> Option<usize> {
-    let columns = text(line.strip_prefix(b"---")?.strip_suffix(b"--- Name ---")?);
+    let columns = text(line.strip_prefix(b"--")?.strip_suffix(b"--- Name ---")?);
     Some(columns.split_once("Wall Time---")?.1.split_whitespace().count())
 }
 

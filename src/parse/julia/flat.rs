@@ -11,11 +11,11 @@ use nom::sequence::terminated;
 use super::frame::{EMPTY, Frame, LISTENER, idle_note, line_number};
 use super::{Reader, Remarks};
 use crate::Result;
-use crate::model::{Problems, Unit};
-use crate::parse::outline::{Track, Weight};
+use crate::model::{FastMap, Problems, Unit};
+use crate::parse::outline::{Subject, Track, Weight};
 use crate::parse::tokens::{decimal, whole};
 
-const OVERLAP: &str = "This profile is flat: it has no callers, and its totals overlap. For a call tree, use Profile.print(format=:tree).";
+const NO_CALLERS: &str = "For callers, use Profile.print(format=:tree).";
 const NO_SELF: &str =
     "This Julia prints no self counts in a flat profile, and leaves out frames that have no line.";
 
@@ -49,16 +49,29 @@ pub(super) fn row(line: &[u8]) -> Option<Row<'_>> {
 pub(super) struct Flat {
     track: Track,
     idle: u64,
+    /// `groupby` prints a table for each thread. No sample is in two, so their rows add up.
+    table: u32,
+    /// By subject: its entry, and the last table that added to it.
+    entries: FastMap<Subject, (u32, u32)>,
 }
 
 impl Default for Flat {
     fn default() -> Self {
-        Self { track: Track::new(Some(Unit::Samples)), idle: 0 }
+        Self {
+            track: Track::new(Some(Unit::Samples)),
+            idle: 0,
+            table: 0,
+            entries: FastMap::default(),
+        }
     }
 }
 
 impl Reader for Flat {
     fn read(&mut self, line: &[u8], number: u32, problems: &mut Problems) -> bool {
+        if is_header(line.trim_ascii_start()) {
+            self.table += 1;
+            return true;
+        }
         let Some(Row { count, overhead, frame }) = row(line.trim_ascii_start()) else {
             return false;
         };
@@ -68,16 +81,26 @@ impl Reader for Flat {
         if frame.function.starts_with(LISTENER.as_bytes()) {
             self.idle = self.idle.saturating_add(count);
         }
-        let weight = Weight::Flat { own: overhead.map(|own| own.min(count)), total: count };
-        self.track.push(None, frame.subject(), number, weight);
+        let (subject, overhead) = (frame.subject(), overhead.map(|own| own.min(count)));
+        if let Some((entry, table)) = self.entries.get_mut(&subject)
+            && std::mem::replace(table, self.table) != self.table
+            && let Weight::Flat { own, total } = &mut self.track.entries[*entry as usize].weight
+        {
+            *own = own.zip(overhead).map(|(own, more)| own.saturating_add(more));
+            *total = total.saturating_add(count);
+        } else {
+            let weight = Weight::Flat { own: overhead, total: count };
+            let entry = self.track.push(None, subject.clone(), number, weight);
+            self.entries.insert(subject, (entry, self.table));
+        }
         true
     }
 
     fn finish(self: Box<Self>, remarks: &mut Remarks) -> Result<Track> {
         let notes: &[&str] = match self.track.entries.first().map(|entry| entry.weight) {
             None => &[EMPTY],
-            Some(Weight::Flat { own: None, .. }) => &[OVERLAP, NO_SELF],
-            Some(_) => &[OVERLAP],
+            Some(Weight::Flat { own: None, .. }) => &[NO_CALLERS, NO_SELF],
+            Some(_) => &[NO_CALLERS],
         };
         remarks.notes.extend(notes.iter().map(|&note| note.to_owned()));
         remarks.notes.extend((self.idle > 0).then(|| idle_note(self.idle)));

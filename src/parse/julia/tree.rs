@@ -120,25 +120,22 @@ fn add_section(track: &mut Track, section: Section, remarks: &mut Remarks) -> Re
     let Section { thread, nodes } = section;
     let (parents, left) = nest(&nodes, remarks)?;
     let own = own_counts(&nodes, &left, remarks);
-    let mut is_idle = vec![false; nodes.len()];
-    for (index, node) in nodes.iter().enumerate() {
-        is_idle[parents[index].unwrap_or(index)] |= node.subject.name.starts_with(LISTENER);
-    }
     let group = |track: &mut Track, parent, name: &str, line| {
         track.push(parent, Subject::named(Category::Frame, name), line, Weight::Own(0))
     };
     let thread = thread.map(|name| group(track, None, &name, nodes[0].line));
     let (mut entries, mut idle) = (Vec::with_capacity(nodes.len()), 0u64);
     for (index, node) in nodes.into_iter().enumerate() {
-        let parent = match parents[index] {
-            Some(parent) => Some(entries[parent]),
-            None if is_idle[index] => {
-                idle = idle.saturating_add(node.count);
-                Some(group(track, thread, "(idle)", node.line))
-            }
-            None => thread,
-        };
-        entries.push(track.push(parent, node.subject, node.line, Weight::Own(own[index])));
+        let (mut parent, was_idle) = parents[index].map_or((thread, false), |row| entries[row]);
+        let name = &node.subject.name;
+        let is_idle =
+            was_idle || name.starts_with(LISTENER) || name.contains("#start_profile_listen");
+        if is_idle && !was_idle {
+            idle = idle.saturating_add(node.count);
+            parent = Some(group(track, parent, "(idle)", node.line));
+        }
+        let entry = track.push(parent, node.subject, node.line, Weight::Own(own[index]));
+        entries.push((Some(entry), is_idle));
     }
     Ok(idle)
 }
