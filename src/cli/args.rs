@@ -82,7 +82,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         shape: ShapeArgs,
     },
-    /// Write a file for Firefox Profiler, Perfetto or a flame graph tool
+    /// Write an HTML report, or a file for Firefox Profiler, Perfetto or a flame graph tool
     Export(ExportArgs),
     /// Compare two runs by source location
     Diff(DiffArgs),
@@ -134,6 +134,8 @@ pub(crate) struct ShapeArgs {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Target {
+    /// One page with every view, which needs no server
+    Html,
     /// For profiler.firefox.com
     Firefox,
     /// Trace events, for Perfetto and speedscope
@@ -153,6 +155,12 @@ pub(crate) struct ExportArgs {
     /// The file to write, or - for standard output
     #[arg(short, long, value_name = "FILE")]
     pub(crate) output: PathBuf,
+    /// Open the file afterwards
+    #[arg(long)]
+    pub(crate) open: bool,
+    /// Leave source lines out of the page
+    #[arg(long)]
+    pub(crate) no_source: bool,
     #[command(flatten)]
     pub(crate) weights: WeightArgs,
     #[command(flatten)]

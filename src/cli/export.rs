@@ -5,25 +5,42 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use jitlens::render::export;
+use jitlens::Sources;
+use jitlens::render::{self, export};
 
 use crate::args::{ExportArgs, Target};
 use crate::commands::{Tripped, read};
 use crate::output::{complain, report_problems};
 
+/// At about 65 bytes an op, this keeps the page of any log small enough to attach to a bug report.
+const PAGE_OPS: usize = 100_000;
+
 pub(crate) fn run(args: &ExportArgs) -> Result<Tripped> {
-    let profile = read(&args.logs, &args.input, false)?;
+    let profile = read(&args.logs, &args.input, args.to == Target::Html)?;
     let view = profile.select(&args.input.filter())?;
     let title = args.logs[0].file_name().unwrap_or_default().to_string_lossy();
     let stacks = || view.stacks(&args.weights.options());
     write_file(&args.output, profile.inputs(), |out| {
         match args.to {
+            Target::Html => {
+                let sources = if args.no_source {
+                    Sources::none(profile)
+                } else {
+                    Sources::new(profile, &args.input.source_roots)
+                };
+                render::html(out, &view.overview(&sources, PAGE_OPS), &title)?;
+            }
             Target::Firefox => export::firefox(out, &stacks()?, &title)?,
             Target::Chrome => export::chrome(out, &stacks()?)?,
             Target::Folded => export::folded(out, &stacks()?.call_tree())?,
         }
         Ok(())
     })?;
+    if args.open {
+        open::that_detached(&args.output).with_context(|| {
+            format!("{} is written, but could not be opened", args.output.display())
+        })?;
+    }
     view.notes().iter().for_each(|note| complain(note));
     report_problems(profile.problems());
     Ok(args.input.strict && !profile.problems().is_empty())

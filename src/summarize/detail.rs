@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::filter::find_loop;
 use super::tally::{Tally, share};
 use super::{LineRow, LoopRow, Measures, View};
-use crate::model::{Category, FastMap, Location, LoopId, TraceId};
+use crate::model::{Category, FastMap, Location, LoopId, TraceId, Transfer};
 use crate::{Error, Result, Sources};
 
 /// Everything about one loop.
@@ -112,31 +112,69 @@ impl<'a> View<'a> {
         let mut view = self.clone();
         view.matcher = view.matcher.only_loop(self.profile, owner);
         view.filter.loops = vec![id.to_owned()];
-        let summary = view
-            .loop_rows(|owner| owner)
+        view.loop_details(sources, usize::MAX)
+            .0
             .pop()
-            .ok_or_else(|| Error::Query(format!("there is no loop {id}")))?;
-        let members: Vec<TraceId> = self
-            .profile
-            .traces
-            .entries()
-            .filter(|(_, trace)| trace.owner == owner)
-            .map(|(id, _)| id)
-            .collect();
-        let traces = view.trace_rows(&members);
-        let ops =
-            traces.iter().flat_map(|trace| view.op_rows(&members, trace.number, sources)).collect();
-        Ok(LoopDetail {
-            summary,
-            traces,
-            callers: self.callers(owner, sources),
-            lines: view.lines(sources),
-            ops,
-        })
+            .ok_or_else(|| Error::Query(format!("there is no loop {id}")))
+    }
+
+    /// Each selected loop, hottest first, and how many traces lack their ops to stay within `max_ops`.
+    pub(super) fn loop_details<'s>(
+        &self,
+        sources: &'s Sources,
+        max_ops: usize,
+    ) -> (Vec<LoopDetail<'s>>, usize)
+    where
+        'a: 's,
+    {
+        let profile = self.profile;
+        let mut members = profile.loops.parallel(Vec::new());
+        profile.traces.entries().for_each(|(id, trace)| members[trace.owner].push(id));
+        let mut transfers = profile.loops.parallel(Vec::new());
+        profile.transfers.iter().for_each(|&transfer| transfers[transfer.target].push(transfer));
+        let mut lines = profile.loops.parallel(Vec::new());
+        self.lines_within(sources, |owner| owner)
+            .into_iter()
+            .for_each(|(owner, line)| lines[owner].push(line));
+        let details = self.loop_rows(|owner| owner).into_iter().map(|summary| {
+            let owner = summary.owner;
+            let (traces, callers) =
+                (self.trace_rows(&members[owner]), self.callers(owner, &transfers[owner], sources));
+            LoopDetail {
+                summary,
+                traces,
+                callers,
+                lines: std::mem::take(&mut lines[owner]),
+                ops: Vec::new(),
+            }
+        });
+        let mut details: Vec<LoopDetail> = details.collect();
+
+        let rows = details.iter().flat_map(|detail| {
+            detail
+                .traces
+                .iter()
+                .map(|row| (members[detail.summary.owner][row.number], &row.measures))
+        });
+        let mut by_heat: Vec<(TraceId, &Measures)> = rows.collect();
+        by_heat.sort_by(|(_, a), (_, b)| a.hotter(b));
+        let (mut room, mut has_ops, mut without_ops) = (max_ops, profile.traces.parallel(false), 0);
+        for (trace, _) in by_heat {
+            let left = room.checked_sub(profile.traces[trace].ops.len());
+            (room, has_ops[trace]) = (left.unwrap_or(room), left.is_some());
+            without_ops += usize::from(left.is_none());
+        }
+        for detail in &mut details {
+            let members = &members[detail.summary.owner];
+            let traces = detail.traces.iter().filter(|trace| has_ops[members[trace.number]]);
+            detail.ops =
+                traces.flat_map(|trace| self.op_rows(members, trace.number, sources)).collect();
+        }
+        (details, without_ops)
     }
 
     /// The tree of `members`, which are one loop's traces in compile order.
-    pub(super) fn trace_rows(&self, members: &[TraceId]) -> Vec<TraceRow<'a>> {
+    fn trace_rows(&self, members: &[TraceId]) -> Vec<TraceRow<'a>> {
         let profile = self.profile;
         let parent_of =
             |number: usize| members.binary_search(&profile.traces[members[number]].parent?).ok();
@@ -178,7 +216,7 @@ impl<'a> View<'a> {
         rows
     }
 
-    pub(super) fn op_rows<'s>(
+    fn op_rows<'s>(
         &self,
         members: &[TraceId],
         number: usize,
@@ -215,14 +253,19 @@ impl<'a> View<'a> {
         })
     }
 
-    pub(super) fn callers<'s>(&self, target: LoopId, sources: &'s Sources) -> Vec<CallerRow<'s>>
+    fn callers<'s>(
+        &self,
+        target: LoopId,
+        transfers: &[Transfer],
+        sources: &'s Sources,
+    ) -> Vec<CallerRow<'s>>
     where
         'a: 's,
     {
         let profile = self.profile;
         let mut uncalled = self.entries(profile.loops[target].root);
         let mut callers: FastMap<_, CallerRow> = FastMap::default();
-        for transfer in profile.transfers.iter().filter(|transfer| transfer.target == target) {
+        for transfer in transfers {
             let event = &profile.events[transfer.event];
             // A call into an inlined function's loop is listed at that loop, not at the caller's line.
             let mut frames = profile.frames_of(event.stack);

@@ -1,11 +1,13 @@
 //! Source lines with their counts, and what the JIT did there.
 
+use std::hash::Hash;
+
 use serde::Serialize;
 
 use super::tally::{Tally, share};
 use super::{Measures, View};
 use crate::Sources;
-use crate::model::{Category, Count, FastMap, FastSet, FrameId, Location};
+use crate::model::{Category, Count, FastMap, FastSet, FrameId, Location, LoopId};
 
 /// One source line, or one whole function where the log has no lines.
 #[derive(Clone, Debug, Serialize)]
@@ -69,8 +71,21 @@ impl<'a> View<'a> {
     where
         'a: 's,
     {
+        self.lines_within(sources, |_| Some(())).into_iter().map(|(_, row)| row).collect()
+    }
+
+    /// The lines of each part that `part_of` puts an event's loop in, hottest first.
+    pub(super) fn lines_within<'s, P>(
+        &self,
+        sources: &'s Sources,
+        part_of: impl Fn(Option<LoopId>) -> Option<P> + Sync,
+    ) -> Vec<(P, LineRow<'s>)>
+    where
+        'a: 's,
+        P: Copy + Hash + Eq + Send,
+    {
         let profile = self.profile;
-        let mut lines: FastMap<FrameId, Line> = FastMap::default();
+        let mut lines: FastMap<(P, FrameId), Line> = FastMap::default();
         let groups = self.group(|event, stack| {
             if profile.runs[event.run].is_aside {
                 return None;
@@ -83,10 +98,14 @@ impl<'a> View<'a> {
             let line = profile
                 .top(stack)
                 .filter(|_| event.category != Category::Compile || event.trace.is_none())?;
-            Some((self.line_of(line), event.category, is_named.then_some(event.label)))
+            Some((
+                (part_of(profile.loop_of(event))?, self.line_of(line)),
+                event.category,
+                is_named.then_some(event.label),
+            ))
         });
-        for ((frame, category, label), tally) in groups {
-            let line = lines.entry(frame).or_default();
+        for ((key, category, label), tally) in groups {
+            let line = lines.entry(key).or_default();
             line.tally.merge(&tally);
             line.guards +=
                 if matches!(category, Category::Guard | Category::Map) { tally.sites } else { 0 };
@@ -96,25 +115,36 @@ impl<'a> View<'a> {
             });
             line.activities.extend(activity.map(|activity| (category, activity)));
         }
-        for ((_, _, frame), failures) in self.failing_sites() {
-            if let Some(line) = frame.and_then(|frame| lines.get_mut(&self.line_of(frame))) {
-                line.bridges += failures.bridges;
-                line.failures = failures
-                    .count
-                    .map(|count| count.saturating_add(line.failures.unwrap_or(0)))
-                    .or(line.failures);
+        for (bridge, guard) in
+            profile.traces.entries().filter_map(|(id, trace)| Some((id, self.pick(trace.guard?)?)))
+        {
+            let key = part_of(profile.loop_of(guard.event))
+                .zip(profile.top(guard.stack).map(|frame| self.line_of(frame)));
+            if let Some(line) = key.and_then(|key| lines.get_mut(&key)) {
+                line.bridges += 1;
+                line.failures = line
+                    .failures
+                    .into_iter()
+                    .chain(self.entries(bridge))
+                    .reduce(u64::saturating_add);
             }
         }
-        self.add_executions(&mut lines);
-        let mut rows: Vec<LineRow> =
-            lines.into_iter().map(|(frame, line)| self.line_row(sources, frame, line)).collect();
-        rows.sort_by(|a, b| a.measures.hotter(&b.measures));
+        self.add_executions(&mut lines, part_of);
+        let mut rows: Vec<_> = lines
+            .into_iter()
+            .map(|((part, frame), line)| (part, self.line_row(sources, frame, line)))
+            .collect();
+        rows.sort_by(|(_, a), (_, b)| a.measures.hotter(&b.measures));
         rows
     }
 
-    fn add_executions(&self, lines: &mut FastMap<FrameId, Line>) {
+    fn add_executions<P: Copy + Hash + Eq>(
+        &self,
+        lines: &mut FastMap<(P, FrameId), Line>,
+        part_of: impl Fn(Option<LoopId>) -> Option<P>,
+    ) {
         let profile = self.profile;
-        let mut bytecodes: FastMap<FrameId, (Option<Count>, bool)> = FastMap::default();
+        let mut bytecodes: FastMap<(P, FrameId), (Option<Count>, bool)> = FastMap::default();
         for visit in &profile.visits {
             let frame = profile.stacks[visit.stack].frame;
             let is_moved =
@@ -122,8 +152,9 @@ impl<'a> View<'a> {
             if !is_moved
                 && self.matcher.accepts_loop(|| Some(profile.traces[visit.trace].owner))
                 && self.matcher.accepts_place(profile, Some(visit.stack))
+                && let Some(part) = part_of(Some(profile.traces[visit.trace].owner))
             {
-                let (sum, is_partial) = bytecodes.entry(frame).or_default();
+                let (sum, is_partial) = bytecodes.entry((part, frame)).or_default();
                 match self.known(profile.count(visit.count)) {
                     Some(count) => *sum = Some(sum.unwrap_or_default().plus(count)),
                     None => *is_partial = true,
@@ -137,19 +168,15 @@ impl<'a> View<'a> {
                 .opcode
                 .is_some_and(|opcode| profile.shared_opcodes.contains(&opcode))
         };
-        let with_own: FastSet<FrameId> = bytecodes
-            .keys()
-            .filter(|&&frame| !is_shared(frame))
-            .map(|&frame| self.line_of(frame))
-            .collect();
-        bytecodes.retain(|&frame, _| !is_shared(frame) || !with_own.contains(&self.line_of(frame)));
-        for (frame, (count, is_partial)) in bytecodes {
-            let frame = self.line_of(frame);
-            let Some(line) = (if wants_all {
-                Some(lines.entry(frame).or_default())
-            } else {
-                lines.get_mut(&frame)
-            }) else {
+        let line_key = |&(part, frame): &(P, FrameId)| (part, self.line_of(frame));
+        let with_own: FastSet<_> =
+            bytecodes.keys().filter(|&&(_, frame)| !is_shared(frame)).map(line_key).collect();
+        bytecodes.retain(|key, _| !is_shared(key.1) || !with_own.contains(&line_key(key)));
+        for (key, (count, is_partial)) in bytecodes {
+            let key = line_key(&key);
+            let Some(line) =
+                (if wants_all { Some(lines.entry(key).or_default()) } else { lines.get_mut(&key) })
+            else {
                 continue;
             };
             line.is_partly_counted |= is_partial;

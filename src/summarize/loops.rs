@@ -13,6 +13,8 @@ use crate::model::{Category, Count, FastMap, Id, Location, LoopId, LoopKind};
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct LoopRow<'a> {
+    #[serde(skip)]
+    pub(super) owner: LoopId,
     /// The log's own number, as `19`, or as `2:19` among several runs.
     pub id: &'a str,
     /// The run's number, from 1.
@@ -125,6 +127,7 @@ impl<'a> View<'a> {
             categories.get(&Category::Compile).map(Tally::measures).unwrap_or_default(),
         );
         let row = LoopRow {
+            owner: ids[0],
             id: &profile.loop_names[ids[0]],
             run: first.run.index() + 1,
             kind: first.kind,

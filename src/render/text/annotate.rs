@@ -19,7 +19,8 @@ fn activities(verb: &str, activities: &[Activity]) -> Option<String> {
         .map(|all| format!("{verb} {all}"))
 }
 
-fn remarks(row: &LineRow) -> Vec<String> {
+/// What the JIT did on a line, a phrase each.
+pub(in crate::render) fn line_remarks(row: &LineRow) -> Vec<String> {
     let taken = row
         .failures
         .map(|failures| format!(" taken {} times", count(failures)))
@@ -134,7 +135,7 @@ impl Screen {
                 figures("", [""; 4]),
                 &text[..text.len() - text.trim_ascii_start().len()]
             );
-            for remark in remarks(row) {
+            for remark in line_remarks(row) {
                 self.line(&[(DIM, &margin), (WARM, &remark)]);
             }
         }

@@ -13,4 +13,5 @@ mod show;
 mod sites;
 mod tree;
 
+pub(super) use annotate::line_remarks;
 pub use screen::Screen;

@@ -1,0 +1,66 @@
+// Numbers and places as text, in the terminal's manner. Unknown is "?", never zero.
+
+import { data } from "./data.js";
+
+/** @import { Maybe, Unit } from "./data.js" */
+
+/**
+ * @param {number} value
+ * @param {string[]} units Each a thousand of the last.
+ * @param {number} digits
+ */
+function scaled(value, units, digits = 3) {
+  let [rest, unit] = [value, 0];
+  while (rest >= 999.5 && unit + 1 < units.length) [rest, unit] = [rest / 1000, unit + 1];
+  const rounded = unit === 0 || rest >= 1000 ? Math.round(rest) : rest.toPrecision(digits);
+  return `${digits < 3 ? Number(rounded) : rounded}${units[unit]}`;
+}
+
+/** @param {Maybe} value */
+export function count(value, atLeast = false) {
+  return value === null ? "?" : (atLeast ? "≥" : "") + scaled(value, ["", "k", "M", "G", "T", "P", "E"]);
+}
+
+/**
+ * A time that rests on few samples gets few digits.
+ * @param {Maybe} value
+ * @param {Maybe} samples
+ */
+export function seconds(value, samples = null) {
+  if (value === null) return "?";
+  if (value === 0) return samples === null ? "0 s" : "~0";
+  const digits = !samples || samples >= 1000 ? 3 : samples >= 30 ? 2 : 1;
+  return (digits < 3 ? "~" : "") + scaled(value * 1e9, [" ns", " µs", " ms", " s"], digits);
+}
+
+/**
+ * @param {number} value
+ * @param {Unit} unit
+ */
+export function amount(value, unit) {
+  return unit === "seconds" ? seconds(value) : `${count(value)} ${unit}`;
+}
+
+/** @param {number} value */
+export function bytes(value) {
+  return scaled(value, [" B", " kB", " MB", " GB", " TB"]);
+}
+
+/** @param {Maybe} share */
+export function percent(share) {
+  if (share === null) return "?";
+  if (share > 0 && share < 0.0005) return "<0.1%";
+  return `${(share * 100).toFixed(share > 0 && share < 0.0995 ? 1 : 0)}%`;
+}
+
+/** @param {Maybe} index */
+export function placeText(index) {
+  if (index === null) return "";
+  const { file, line, name } = data.places[index];
+  return file === null ? name : `${file}${line === null ? "" : `:${line}`} ${name}`;
+}
+
+/** @param {Maybe} index */
+export function sourceText(index) {
+  return (index === null ? null : data.places[index].source)?.trim() ?? "";
+}

@@ -1,0 +1,135 @@
+// The tables of loops, events and map sites.
+
+import { data } from "./data.js";
+import { el, link, placeLink, stackedBar, swatch } from "./dom.js";
+import { count, percent, placeText, seconds, sourceText } from "./format.js";
+import { table } from "./table.js";
+
+/** @import { EventRow, LoopRow } from "./data.js" */
+/** @import { Column } from "./table.js" */
+
+const OP_CATEGORIES = ["map", "guard", "call", "alloc", "memory", "compute", "control"];
+
+/**
+ * By sampled time where there is enough of it, else by executions, else by sites.
+ * @param {LoopRow} loop
+ */
+export function categoryBar(loop) {
+  const own = loop.categories.filter(([name]) => OP_CATEGORIES.includes(name));
+  const isSampled = (loop.samples ?? 0) >= 30;
+  return stackedBar(
+    own.map(([name, sites, executions, , samples]) => [name, name, (isSampled ? samples : (executions ?? sites)) ?? 0]),
+  );
+}
+
+export function categoryLegend() {
+  return el("p", "legend", ...OP_CATEGORIES.map((name) => swatch(name, name)));
+}
+
+/** @type {Column<LoopRow>[]} */
+export const LOOP_COLUMNS = [
+  { title: "Loop", kind: "number", value: (row) => row.id, cell: (row) => link(["loop", row.id], row.id) },
+  { title: "CPU", kind: "number", value: (row) => row.cpu, cell: (row) => seconds(row.cpu, row.samples) },
+  {
+    title: "Work",
+    kind: "number",
+    value: (row) => row.share,
+    cell: (row) => (row.atLeast ? "≥" : "") + percent(row.share),
+  },
+  {
+    title: "Iterations",
+    kind: "number",
+    value: (row) => row.iterations,
+    cell: (row) => count(row.iterations, row.atLeast),
+  },
+  { title: "Bridges", kind: "number extra", value: (row) => row.bridges, cell: (row) => count(row.bridges) },
+  { title: "Compile", kind: "number extra", value: (row) => row.compile, cell: (row) => seconds(row.compile) },
+  { title: "Categories", kind: "extra", value: (row) => row.categories.length, cell: categoryBar },
+  { title: "Kind", kind: "extra dim", value: (row) => row.kind },
+  {
+    title: "Where",
+    kind: "wide place",
+    value: (row) => placeText(row.place),
+    cell: (row) => link(["loop", row.id], placeText(row.place)),
+  },
+];
+
+/** @param {string} text */
+export function loopsPage(text = "") {
+  const search = { view: "loops", text, hint: "Filter by file, function or id" };
+  return [el("h1", "", "Loops"), categoryLegend(), table(data.loops, LOOP_COLUMNS, { search })];
+}
+
+/** @param {EventRow} row */
+function selfText({ seconds: time, ticks, samples }) {
+  if (time !== null) return seconds(time, samples);
+  return ticks !== null ? `${count(ticks)} ticks` : samples !== null ? count(samples) : "";
+}
+
+/** @param {EventRow} row */
+function totalText(row) {
+  if (row.sites !== null) return "";
+  return row.totalSeconds !== null
+    ? seconds(row.totalSeconds, row.samples)
+    : row.totalSamples !== null
+      ? count(row.totalSamples)
+      : "";
+}
+
+/** @type {Column<EventRow>[]} */
+export const EVENT_COLUMNS = [
+  { title: "Self", kind: "number", value: (row) => row.seconds ?? row.ticks ?? row.samples, cell: selfText },
+  {
+    title: "Total",
+    kind: "number",
+    value: (row) => (row.sites === null ? (row.totalSeconds ?? row.totalSamples) : null),
+    cell: totalText,
+  },
+  { title: "Count", kind: "number", value: (row) => row.executions, cell: (row) => count(row.executions, row.atLeast) },
+  {
+    title: "Sites",
+    kind: "number extra",
+    value: (row) => row.sites,
+    cell: (row) => (row.sites === null ? "" : count(row.sites)),
+  },
+  { title: "Category", value: (row) => row.category, cell: (row) => swatch(row.category, row.category) },
+  { title: "Track", kind: "extra dim", value: (row) => row.track },
+  { title: "Label", kind: "wide mono", value: (row) => row.label },
+];
+
+/** @param {string} text */
+export function eventsPage(text = "") {
+  const search = { view: "events", text, hint: "Search by label or category" };
+  return [el("h1", "", data.hasCode ? "Events" : "Costs"), table(data.events, EVENT_COLUMNS, { search })];
+}
+
+/** @param {number[]} traffic */
+function trafficBar(traffic) {
+  return (
+    traffic.length > 0 &&
+    stackedBar(traffic.map((part, index) => [`map ${index + 1}`, index % 2 ? "memory" : "map", part]))
+  );
+}
+
+/** @param {string} text */
+export function mapsPage(text = "") {
+  const rows = table(
+    data.maps,
+    [
+      { title: "Executions", kind: "number", value: (row) => row.executions, cell: (row) => count(row.executions) },
+      { title: "Maps", kind: "number", value: (row) => row.maps },
+      {
+        title: "Traffic by map",
+        kind: "extra",
+        value: (row) => row.traffic.length || null,
+        cell: (row) => trafficBar(row.traffic),
+      },
+      { title: "Event", kind: "extra", value: (row) => row.label },
+      { title: "Attribute", kind: "mono extra", value: (row) => row.attribute },
+      { title: "Where", kind: "wide", value: (row) => placeText(row.place), cell: (row) => placeLink(row.place) },
+      { title: "Source", kind: "wide mono extra", value: (row) => sourceText(row.place) },
+    ],
+    { search: { view: "maps", text, hint: "Filter by file, attribute or source" } },
+  );
+  return [el("h1", "", "Map sites"), rows];
+}
