@@ -37,7 +37,10 @@ export function flameGraph(flame, direction, zoom) {
   const boxes = layOut(rows);
   const roots = rows.reduce((sum, [, depth, , total]) => sum + (depth ? 0 : total), 0);
   const [start, width] = rows[zoom] ? [boxes[zoom].left, rows[zoom][3]] : [0, Math.max(flame.total, roots)];
-  const [graph, status] = [el("div", "flame"), el("p", "status mono dim", "Select a frame to zoom in.")];
+  const [graph, status] = [
+    el("div", "flame"),
+    el("p", "status mono dim", "Select a frame to zoom in. Your code is warm in colour, and library code cool."),
+  ];
   const above = new Set();
   for (let index = rows[zoom] ? zoom : -1; index >= 0; index = boxes[index].parent) above.add(index);
   const inside = new Set([rows[zoom] ? zoom : -1]);
@@ -52,6 +55,8 @@ export function flameGraph(flame, direction, zoom) {
     const [left, size] = above.has(index) ? [0, 1] : [(boxes[index].left - start) / width, total / width];
     Object.assign(box.style, { left: `${left * 100}%`, width: `${size * 100}%`, top: `${depth * ROW_HEIGHT}px` });
     box.className = `${data.texts[category]}${library ? " library" : ""}`;
+    // One function keeps one tint, so that it can be followed through the graph.
+    if (data.texts[category] === "frame") box.style.setProperty("--tint", String((name * 37) % 50));
     const own = self ? `, self ${amount(self, flame.unit)}` : "";
     box.title = `${amount(total, flame.unit)} ${percent(total / flame.total)}${own}  ${data.texts[name]}`;
     for (const event of ["focus", "mouseenter"]) box.addEventListener(event, () => status.replaceChildren(box.title));

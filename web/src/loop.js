@@ -10,6 +10,7 @@ import { table } from "./table.js";
 /** @import { LoopDetail, LoopRow, OpRow, TraceRow } from "./data.js" */
 
 const TRACES_UNDER_A_LINE = 6;
+const DEEPEST_DRAWN = 5;
 
 /** @param {string} id */
 function missingOps(id) {
@@ -26,10 +27,16 @@ function missingOps(id) {
  * @param {number} place
  */
 function opsOfLine(id, detail, place) {
-  const own = detail.ops.filter((op) => op[6] === place);
+  // A label starts a new stretch, so that a loop's body comes before its cold first iteration.
+  let labels = 0;
+  const stretches = Map.groupBy(detail.ops, (op) => {
+    labels += Number(op[2].startsWith("label("));
+    return op[6] === place ? `${op[0]} ${labels}` : null;
+  });
+  stretches.delete(null);
   /** @param {OpRow[]} ops */
   const work = (ops) => ops.reduce((sum, op) => sum + (op[10] ?? 0), 0);
-  const traces = [...Map.groupBy(own, ([trace]) => trace)].sort(([, a], [, b]) => work(b) - work(a));
+  const traces = [...stretches.values()].sort((a, b) => work(b) - work(a));
   const isComplete = new Set(detail.ops.map(([trace]) => trace)).size === detail.traces.length;
   const view = el(
     "div",
@@ -38,7 +45,8 @@ function opsOfLine(id, detail, place) {
   );
   const more = el("button", "more");
   const addSome = () => {
-    for (const [trace, ops] of traces.splice(0, TRACES_UNDER_A_LINE)) {
+    for (const ops of traces.splice(0, TRACES_UNDER_A_LINE)) {
+      const [[trace]] = ops;
       more.before(
         el(
           "div",
@@ -48,7 +56,7 @@ function opsOfLine(id, detail, place) {
         ),
       );
     }
-    Object.assign(more, { textContent: `in ${traces.length} colder traces too`, hidden: traces.length === 0 });
+    Object.assign(more, { textContent: `in ${traces.length} colder stretches too`, hidden: traces.length === 0 });
   };
   view.append(more);
   more.addEventListener("click", addSome);
@@ -99,7 +107,8 @@ function bridgeTree(id, detail) {
   /** @param {TraceRow} trace */
   const name = ([number, , depth]) => {
     const node = el("span", depth ? "branch" : "", link(["loop", id, "trace", number], traceName(number)));
-    node.style.setProperty("--depth", String(Math.min(depth - 1, 8)));
+    node.style.setProperty("--depth", String(Math.min(depth - 1, DEEPEST_DRAWN)));
+    if (depth - 1 > DEEPEST_DRAWN) node.append(el("span", "dim", ` ${depth} deep`));
     return node;
   };
   /** @param {TraceRow} trace */
