@@ -28,8 +28,17 @@ pub(crate) fn run(args: &DiffArgs) -> Result<Tripped> {
     notes.extend(after.notes().into_iter().filter(|note| !before.notes().contains(note)));
     let mut output = Output { args: &args.output, problems: &problems, notes };
 
+    let (shape, options) = (&args.shape, args.weights.options());
+    // Options that only a tree has ask for one.
+    let is_tree = args.tree
+        || shape.invert
+        || shape.flat
+        || shape.focus.is_some()
+        || shape.min_share.is_some()
+        || options.of.is_some()
+        || options.track.is_some();
     let sources = profiles.map(|profile| Sources::new(profile, &args.input.source_roots));
-    let diff = (!args.tree || args.fail_over.is_some())
+    let diff = (!is_tree || args.fail_over.is_some())
         .then(|| before.diff(&after, sources.each_ref()))
         .transpose()?;
     let regressions = args
@@ -37,7 +46,7 @@ pub(crate) fn run(args: &DiffArgs) -> Result<Tripped> {
         .zip(diff.as_ref())
         .map(|(percent, diff)| diff.regressions(percent))
         .transpose()?;
-    match diff.filter(|_| !args.tree) {
+    match diff.filter(|_| !is_tree) {
         Some(mut diff) => {
             diff.rows = output.sorted(diff.rows)?;
             output.print(
@@ -49,15 +58,10 @@ pub(crate) fn run(args: &DiffArgs) -> Result<Tripped> {
                 },
             )?;
         }
-        None => crate::tree::print(
-            before.tree_diff(&after, &args.weights.options())?,
-            &args.shape,
-            &mut output,
-            true,
-        )?,
+        None => crate::tree::print(before.tree_diff(&after, &options)?, shape, &mut output, true)?,
     }
     let regressions = regressions.unwrap_or_default();
-    if args.tree || args.output.format != Format::Text {
+    if is_tree || args.output.format != Format::Text {
         regressions.iter().for_each(|reason| complain(reason));
     }
     Ok(!regressions.is_empty() || (args.input.strict && !problems.is_empty()))

@@ -19,7 +19,10 @@ pub(crate) fn run(args: &ExportArgs) -> Result<Tripped> {
     let profile = read(&args.logs, &args.input, args.to == Target::Html)?;
     let view = profile.select(&args.input.filter())?;
     let title = args.logs[0].file_name().unwrap_or_default().to_string_lossy();
-    let stacks = || view.stacks(&args.weights.options());
+    let stacks = || {
+        view.stacks(&args.weights.options())
+            .inspect(|it| it.notes().iter().for_each(|note| complain(note)))
+    };
     write_file(&args.output, profile.inputs(), |out| {
         match args.to {
             Target::Html => {

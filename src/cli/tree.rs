@@ -28,16 +28,20 @@ pub(crate) fn print(
     let hides_small =
         is_text && output.args.limit.is_none() && shape.focus.is_none() && !shape.flat;
     let percent = shape.min_share.unwrap_or(if hides_small { TEXT_MIN_PERCENT } else { 0.0 });
-    let rows: Box<dyn Iterator<Item = TreeRow>> = match shape {
-        ShapeArgs { flat: true, .. } => {
-            Box::new(output.sorted(tree.flat(percent / 100.0))?.into_iter())
-        }
-        _ if output.args.sort.is_some() => {
-            anyhow::bail!("a tree's rows keep their parents' order; --sort needs --flat")
-        }
-        ShapeArgs { invert: true, .. } => tree.inverted(percent / 100.0),
-        _ => tree.top_down(percent / 100.0),
+    anyhow::ensure!(
+        shape.flat || output.args.sort.is_none(),
+        "a tree's rows keep their parents' order; --sort needs --flat"
+    );
+    let rows_over = |percent: f64| -> Result<Box<dyn Iterator<Item = TreeRow>>> {
+        Ok(match shape {
+            ShapeArgs { flat: true, .. } => {
+                Box::new(output.sorted(tree.flat(percent / 100.0))?.into_iter())
+            }
+            ShapeArgs { invert: true, .. } => tree.inverted(percent / 100.0),
+            _ => tree.top_down(percent / 100.0),
+        })
     };
+    let rows = rows_over(percent)?;
     if !is_text {
         return output.print(rows, Beside { unit: tree.unit(), total: tree.total() }, |_| {});
     }
@@ -45,7 +49,7 @@ pub(crate) fn print(
     let mut rows: Vec<TreeRow> = rows.take(limit.saturating_add(1)).collect();
     let left_out = match rows.len() > limit {
         true => Some("more rows follow; --limit 0 shows all".to_owned()),
-        false => (percent > 0.0)
+        false => (percent > 0.0 && rows_over(0.0)?.nth(rows.len()).is_some())
             .then(|| format!("rows under {percent}% are left out; --min-share 0 shows them")),
     };
     rows.truncate(limit);

@@ -1,6 +1,6 @@
 //! Folded stacks: `outer;inner COUNT`, a line for each stack.
 
-use memchr::memrchr;
+use memchr::memrchr2;
 use nom::Parser;
 use nom::bytes::complete::tag;
 use nom::character::complete::digit1;
@@ -15,8 +15,7 @@ use crate::model::{Category, FastSet, Problems, Unit};
 
 /// The frames and the count. A count with a fraction is rounded.
 fn stack(line: &[u8]) -> Option<(&[u8], u64)> {
-    let (frames, count) =
-        line.split_at(memrchr(b' ', line).max(line.iter().rposition(|&byte| byte == b'\t'))?);
+    let (frames, count) = line.split_at(memrchr2(b' ', b'\t', line)?);
     let rounded = (decimal, opt((tag("."), digit1))).map_opt(
         |(whole, fraction): (u64, Option<(_, &[u8])>)| {
             whole.checked_add(fraction.is_some_and(|(_, digits)| digits[0] >= b'5').into())
@@ -77,6 +76,14 @@ fn subject(frame: &str) -> Subject {
     placed.unwrap_or_else(|| Subject::named(Category::Frame, frame))
 }
 
+/// How many bytes both start with. Whole chunks are compared first, since stacks run to kilobytes.
+fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+    const CHUNK: usize = 16;
+    let chunks = a.chunks_exact(CHUNK).zip(b.chunks_exact(CHUNK));
+    let start = chunks.take_while(|(a, b)| a == b).count() * CHUNK;
+    start + a[start..].iter().zip(&b[start..]).take_while(|(a, b)| a == b).count()
+}
+
 #[derive(Default)]
 struct Tree {
     names: FastSet<String>,
@@ -91,7 +98,7 @@ impl Tree {
     fn add(&mut self, frames: &[u8], count: u64, line: u32, problems: &mut Problems) {
         // Stacks are usually sorted, so most of each is the one before.
         let (last_text, path) = &mut self.last;
-        let shared = last_text.iter().zip(frames).take_while(|(a, b)| a == b).count();
+        let shared = common_prefix(last_text, frames);
         path.truncate(path.partition_point(|&(end, _)| end < shared));
         let mut start = path.last().map_or(0, |&(end, _)| end + 1);
         for frame in frames[start..].split(|&byte| byte == b';') {

@@ -199,7 +199,9 @@ pub(super) fn find_loop(profile: &Profile, id: &str) -> Result<LoopId> {
     };
     Err(Error::Query(match found[..] {
         [(only, _)] => return Ok(only),
-        [] if profile.loops.is_empty() => format!("there is no loop {id}: the log lists no loops"),
+        [] if profile.loops.is_empty() => {
+            format!("there is no loop {id}: the log lists no loops; try `jitlens tree`")
+        }
         [] => {
             format!("there is no loop {id}; the ids are {}", list(&mut profile.loop_names.iter()))
         }

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::laid_out;
+use crate::model::{FastMap, FastSet};
 use crate::{Category, Stacks, Unit};
 
 #[derive(Serialize)]
@@ -42,34 +43,42 @@ struct Place<'a> {
 /// Writes nested complete events. A weight that is not seconds is written as that many microseconds.
 pub fn chrome(out: impl Write, stacks: &Stacks) -> io::Result<()> {
     let scale = if stacks.unit == Unit::Seconds { 1e3 } else { 1.0 };
+    // Frames that differ only in line are one call, with a parent and a function.
+    let mut calls: FastSet<(Option<usize>, u32)> = FastSet::default();
+    let mut call_of: Vec<usize> = Vec::with_capacity(stacks.nodes.len());
+    for node in &stacks.nodes {
+        let parent = node.parent.map(|parent| call_of[parent as usize]);
+        call_of.push(calls.insert_full((parent, node.function)).0);
+    }
     let mut events: Vec<Complete> = Vec::new();
-    // The function and the event of each open frame, outermost first.
-    let (mut open, mut path, mut end): (Vec<(u32, usize)>, Vec<u32>, f64) =
-        (Vec::new(), Vec::new(), 0.0);
-    let close =
-        |events: &mut Vec<Complete>, open: &mut Vec<(u32, usize)>, keep: usize, end: f64| {
-            open.drain(keep..)
-                .for_each(|(_, event)| events[event].dur = end / scale - events[event].ts);
-        };
-    for (start, piece) in laid_out(stacks) {
-        path.clear();
-        let outwards =
-            std::iter::successors(Some(piece.node), |&node| stacks.nodes[node as usize].parent);
-        path.extend(outwards.map(|node| stacks.nodes[node as usize].function));
-        path.reverse();
+    // By open call, outermost first: its event and its start.
+    let mut open: FastMap<usize, (usize, f64)> = FastMap::default();
+    let close = |events: &mut [Complete], open: &mut FastMap<_, (usize, f64)>, keep, end: f64| {
+        while open.len() > keep
+            && let Some((_, (event, start))) = open.pop()
+        {
+            events[event].dur = (end - start) / scale;
+        }
+    };
+    let mut end = 0.0;
+    for (exact_start, piece) in laid_out(stacks) {
+        // Viewers keep whole nanoseconds, and drop a child that rounding pushes past its parent.
+        let start = exact_start.round();
         // Time that was filtered out leaves a gap, and no frame stays open across it.
-        let kept = open
-            .iter()
-            .zip(&path)
-            .take_while(|((function, _), next)| function == *next && start <= end)
-            .count();
+        if start > end {
+            close(&mut events, &mut open, 0, end);
+        }
+        let innermost = call_of[piece.node as usize];
+        let outwards = || std::iter::successors(Some(innermost), |&call| calls[call].0);
+        let kept = outwards().find_map(|call| open.get_index_of(&call)).map_or(0, |at| at + 1);
         close(&mut events, &mut open, kept, end);
-        for &number in &path[kept..] {
-            let function = &stacks.functions[number as usize];
+        let entered: Vec<usize> = outwards().take_while(|call| !open.contains_key(call)).collect();
+        for call in entered.into_iter().rev() {
+            let function = &stacks.functions[calls[call].1 as usize];
             let args = function
                 .location
                 .and_then(|place| Some(Place { file: place.file?, line: place.line }));
-            open.push((number, events.len()));
+            open.insert(call, (events.len(), start));
             events.push(Complete {
                 name: &function.name,
                 cat: function.category,
@@ -81,7 +90,7 @@ pub fn chrome(out: impl Write, stacks: &Stacks) -> io::Result<()> {
                 args,
             });
         }
-        end = start + piece.weight;
+        end = (exact_start + piece.weight).round();
     }
     close(&mut events, &mut open, 0, end);
     Ok(serde_json::to_writer(

@@ -120,9 +120,12 @@ pub fn firefox(out: impl Write, stacks: &Stacks, title: &str) -> io::Result<()> 
         "name": title, "isMainThread": true, "processType": "default", "pid": "1", "tid": 1, "pausedRanges": [],
         "processStartupTime": 0, "processShutdownTime": null, "registerTime": 0, "unregisterTime": null,
     });
+    let ends = all().map(|marker| marker.end);
+    let end =
+        ends.chain(pieces.last().map(|(start, piece)| start + piece.weight)).fold(0.0, f64::max);
     let shared = Shared { stack_table, string_array: strings, small_tables };
     let document = Document {
-        meta: meta(title, stacks.unit),
+        meta: meta(title, stacks.unit, to_axis(end)),
         libs: [],
         shared,
         threads: [Thread { samples, markers, fixed }],
@@ -130,12 +133,14 @@ pub fn firefox(out: impl Write, stacks: &Stacks, title: &str) -> io::Result<()> 
     Ok(serde_json::to_writer(out, &document)?)
 }
 
-fn meta(title: &str, unit: Unit) -> Value {
+fn meta(title: &str, unit: Unit, end: f64) -> Value {
     let categories = Category::ALL
         .map(|it| json!({ "name": it.name(), "color": colour(it), "subcategories": ["Other"] }));
     json!({
         "version": GECKO_VERSION, "preprocessedProfileVersion": PROCESSED_VERSION,
         "interval": 1, "startTime": 0, "processType": 0, "stackwalk": 0,
+        // Otherwise the view ends where the last sample starts, and hides the markers after it.
+        "profilingStartTime": 0, "profilingEndTime": end + 1.0,
         "product": format!("{title} ({})", unit.name()),
         // Otherwise loading it would contact a symbol server.
         "symbolicated": true,

@@ -25,19 +25,32 @@ impl<'a> Stacks<'a> {
     pub fn call_tree(&self) -> CallTree<'a> {
         let mut tree = CallTree::new(self.unit, self.whole, self.functions.clone());
         tree.add(self, 1.0, |function| function);
+        tree.notes = self.notes();
+        tree
+    }
+
+    /// What these stacks leave out.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
         if let (own, others @ [_, ..]) = (self.tracks.0, &self.tracks.1[..]) {
             let own = own.map(|name| format!("This is the track \"{name}\". ")).unwrap_or_default();
-            tree.notes.push(format!(
+            notes.push(format!(
                 "{own}Other tracks overlap it and are never added in; --track picks one of: {}.",
                 others.join("; ")
             ));
         }
-        if self.functions.iter().any(|function| function.stated_total.is_some()) {
-            tree.notes.push(
-                "This profile is flat: it has no callers, and its totals overlap.".to_owned(),
+        if self.is_flat() {
+            notes.push(
+                "This profile is flat: it has no callers, and its totals overlap. \
+                A function on several rows has at least the total shown."
+                    .to_owned(),
             );
         }
-        tree
+        notes
+    }
+
+    fn is_flat(&self) -> bool {
+        self.functions.iter().any(|function| function.stated_total.is_some())
     }
 }
 
@@ -48,10 +61,16 @@ impl<'a> View<'a> {
         let [old, new] = sides.each_ref().map(|stacks| stacks.unit);
         if old != new {
             return Err(Error::NotApplicable(format!(
-                "one tree is in {} and the other in {}, which cannot be compared",
+                "one tree is in {} and the other in {}, which cannot be compared: try `jitlens diff` without --tree",
                 old.name(),
                 new.name()
             )));
+        }
+        if sides[0].is_flat() != sides[1].is_flat() && sides.iter().all(|it| !it.nodes.is_empty()) {
+            return Err(Error::NotApplicable(
+                "only one of these profiles has callers: try `jitlens diff` without --tree"
+                    .to_owned(),
+            ));
         }
         let matching = Matching::new([self.profile, after.profile]);
         let (mut tree, mut merged) = (CallTree::new(new, 0.0, Vec::new()), FastMap::default());
@@ -77,9 +96,18 @@ impl<'a> View<'a> {
                     })
                 });
             let numbers: Vec<u32> = numbers.collect();
+            for (function, &number) in stacks.functions.iter().zip(&numbers) {
+                let merged = &mut tree.functions[number as usize];
+                merged.is_self_known &= function.is_self_known;
+                if let Some(total) = function.stated_total {
+                    *merged.stated_total.get_or_insert(0.0) += sign * total;
+                }
+            }
             tree.add(stacks, sign, |function| numbers[function as usize]);
         }
         name_apart(&mut tree.functions);
+        let notes: FastSet<String> = sides.iter().flat_map(Stacks::notes).collect();
+        tree.notes.extend(notes);
         tree.whole = tree.own.iter().map(|own| own.abs()).sum();
         Ok(tree)
     }
@@ -138,6 +166,11 @@ impl<'a> CallTree<'a> {
             notes: self.notes.clone(),
             ..Self::new(self.unit, self.whole, self.functions.clone())
         };
+        // Stated totals belong to functions, so they would outlive the nodes that go.
+        for (function, _) in tree.functions.iter_mut().zip(&wanted).filter(|(_, wanted)| !**wanted)
+        {
+            function.stated_total = None;
+        }
         let mut kept: Vec<Option<u32>> = Vec::with_capacity(self.nodes.len());
         for (&(parent, function), own) in self.nodes.iter().zip(&self.own) {
             let parent = parent.and_then(|parent| kept[parent as usize]);

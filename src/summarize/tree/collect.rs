@@ -51,6 +51,9 @@ impl<'a> View<'a> {
             && !(self.profile.slices.is_empty()
                 && self.profile.samples.is_empty()
                 && self.profile.stated_totals.is_empty());
+        if options.of == Some(Of::Work) && options.track.is_some() {
+            return Err(Error::Query("a tree of work has no tracks: leave out --track".to_owned()));
+        }
         let prefers_time = has_time || self.total_work().is_none();
         let mut stacks = match (
             options.of.unwrap_or(if prefers_time { Of::Time } else { Of::Work }),
@@ -150,6 +153,7 @@ impl<'a> View<'a> {
         collector.add_spans();
         let sampled = collector.add_samples();
         collector.add_slices(&sampled);
+        collector.stacks.raise_stated_totals();
         let own = chosen.and_then(|run| profile.runs[run].track).map(|name| profile.text(name));
         collector.stacks.tracks =
             (own, names.into_iter().filter(|&name| Some(name) != own).collect());

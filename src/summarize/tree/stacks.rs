@@ -142,6 +142,20 @@ impl<'a> Stacks<'a> {
         node
     }
 
+    /// A function that a flat profile lists by line has the self weight of all those lines.
+    pub(super) fn raise_stated_totals(&mut self) {
+        if self.profile.stated_totals.is_empty() {
+            return;
+        }
+        let mut own = vec![0.0; self.functions.len()];
+        for piece in &self.pieces {
+            own[self.nodes[piece.node as usize].function as usize] += piece.weight;
+        }
+        for (function, own) in self.functions.iter_mut().zip(own) {
+            function.stated_total = function.stated_total.map(|total| total.max(own));
+        }
+    }
+
     pub(super) fn add(&mut self, node: u32, at: Option<f64>, weight: f64) {
         if weight > 0.0 {
             self.pieces.push(Piece { node, at, weight });
