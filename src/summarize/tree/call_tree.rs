@@ -41,8 +41,7 @@ impl<'a> Stacks<'a> {
         }
         if self.is_flat() {
             notes.push(
-                "This profile is flat: it has no callers, and its totals overlap. \
-                A function on several rows has at least the total shown."
+                "A function that a flat profile lists on several rows has at least the total shown."
                     .to_owned(),
             );
         }
