@@ -93,13 +93,18 @@ fn a_time_tree_and_its_markers() {
     let loaded = check(&["samples/aborts.log"]);
     let log = std::fs::read_to_string(sample("aborts.log")).unwrap();
     let events = rows(&["events", "samples/aborts.log"]);
-    for (label, opening) in [("minor", "{gc-minor"), ("tracing", "{jit-tracing")] {
+    let aborts = log.matches("~~~ ABORTING").count();
+    assert_eq!(loaded.markers("category", "abort").len(), aborts);
+    let opened = |name: &str| log.matches(&format!("{{{name}\n")).count();
+    // An attempt that was aborted is named after the reason.
+    for (label, count) in
+        [("minor", opened("gc-minor")), ("tracing", opened("jit-tracing") - aborts)]
+    {
         let markers = loaded.markers("name", label);
-        assert_eq!(markers.len(), log.lines().filter(|line| line.ends_with(opening)).count());
+        assert_eq!(markers.len(), count);
         let seconds = row_with(&events, "label", label)["total_seconds"].as_f64().unwrap();
         near(markers.iter().sum::<f64>(), seconds * 1e3, 1e-6);
     }
-    assert_eq!(loaded.markers("category", "abort").len(), log.matches("~~~ ABORTING").count());
 }
 
 #[test]
