@@ -130,3 +130,22 @@ fn a_work_tree() {
 fn folded_stacks() {
     check(&[BEFORE]);
 }
+
+#[test]
+#[ignore = "needs profiler-cli"]
+fn a_recording_of_two_processes() {
+    check(&["samples/recording-v1"]);
+}
+
+#[test]
+#[ignore = "needs profiler-cli"]
+fn a_clang_trace() {
+    let loaded = check(&["samples/clang/clang14-templates-g0.json.gz"]);
+    assert_eq!(loaded.markers("name", "ExecuteCompiler").len(), 1);
+}
+
+#[test]
+#[ignore = "needs profiler-cli"]
+fn a_julia_profile() {
+    check(&["samples/julia/julia1.12-tree-wide.txt"]);
+}

@@ -83,6 +83,17 @@ fn a_filter_keeps_the_callers_of_what_it_selects() {
 }
 
 #[test]
+fn a_parent_that_is_filtered_out_keeps_its_category() {
+    assert_eq!(
+        rows(&["tree", "samples/aborts.log", "--category", "abort"])[0]["category"],
+        "compile"
+    );
+    let scratch = Scratch::new();
+    let rows = rows(&["tree", &scratch.file("a.log", nested_sections(true)), "--category", "gc"]);
+    assert_eq!([&rows[0]["category"], &rows[1]["category"]], ["section", "gc"]);
+}
+
+#[test]
 fn several_runs_add_up() {
     check(&["tree", BEFORE, AFTER, "--flat"], "C 13/13, B 10/20, A 7/30");
 }
@@ -184,4 +195,42 @@ fn commands_that_need_compiled_code_name_one_that_does_not() {
         assert!(error(&[command, BEFORE]).contains("jitlens tree"));
     }
     assert!(error(&["tree", BEFORE, "--of", "work"]).contains("tree --of time"));
+}
+
+#[test]
+fn samples_stay_in_the_programs_own_section_under_a_filter() {
+    let (scratch, stored) = (Scratch::new(), "samples/recording-v1");
+    for entry in std::fs::read_dir(sample("recording-v1")).unwrap().map(Result::unwrap) {
+        let name = entry.file_name().into_string().unwrap();
+        let mut content = std::fs::read_to_string(entry.path()).unwrap();
+        if name.ends_with(".log") {
+            let stamp = |line: Option<&str>| line.unwrap().split(' ').next().unwrap().to_owned();
+            let (first, last) = (stamp(content.lines().next()), stamp(content.lines().last()));
+            content = format!("{first} {{phase\n{content}{last} phase}}\n");
+        }
+        scratch.file(&name, content);
+    }
+    let wrapped = scratch.path("");
+    let whole = json(&["tree", stored])["total"].as_f64().unwrap();
+    near(json(&["tree", &wrapped])["total"].clone(), whole, 0.02);
+    let found = paths(&rows(&["tree", &wrapped, "--function", "arithmetic"]));
+    assert!(found.iter().any(|(path, ..)| path == "phase;compiled code;arithmetic"), "{found:?}");
+    assert!(found.iter().all(|(path, ..)| path.starts_with("phase")), "{found:?}");
+}
+
+/// Rows of `count overhead file line function`, as Julia prints a flat profile.
+fn flat_profile(rows: &str) -> String {
+    format!(" Count  Overhead File  Line Function\n =====  ======== ====  ==== ========\n{rows}")
+}
+
+#[test]
+fn a_flat_profile_keeps_its_stated_totals() {
+    let scratch = Scratch::new();
+    let before =
+        scratch.file("a.txt", flat_profile("4 4 a.jl 2 f()\n5 5 a.jl 3 f()\n10 1 a.jl 8 g()\n"));
+    let after = scratch.file("b.txt", flat_profile("2 2 a.jl 2 f()\n5 3 a.jl 8 g()\n"));
+    check(&["tree", &before], "f() 9/9, g() 1/10");
+    check(&["tree", &before, "--focus", "g"], "g() 1/10");
+    check(&["diff", &before, &after, "--tree"], "f() -7/-7, g() 2/-5");
+    assert!(error(&["diff", &before, BEFORE, "--tree"]).contains("only one of these"));
 }

@@ -74,7 +74,11 @@ impl Screen {
             &share.map(|share| format!("{} of all work", percent(share))).unwrap_or_default(),
         );
         let place = lines[0].location;
-        let has_time = lines.iter().any(|row| row.measures.samples.is_some());
+        let is_sampled = lines.iter().any(|row| row.measures.samples.is_some());
+        let has_time = is_sampled
+            || lines
+                .iter()
+                .all(|row| row.measures.sites.is_none() && row.measures.seconds.is_some());
         let number = |row: &LineRow| row.location.line.or(row.location.first_line);
         let digits =
             lines.iter().filter_map(|row| number(row)).max().unwrap_or(0).to_string().len().max(2);
@@ -97,7 +101,8 @@ impl Screen {
             let time = if has_time { format!(" {time:>9}") } else { String::new() };
             format!("{line:>digits$} | {executions:>10} {work:>7} {guards:>6}{time} | ")
         };
-        self.line(&[(DIM, &figures("", ["executions", "work", "guards", "CPU"]))]);
+        let clock = if is_sampled { "CPU" } else { "time" };
+        self.line(&[(DIM, &figures("", ["executions", "work", "guards", clock]))]);
         let shown: Vec<&str> = lines.iter().filter_map(|row| row.source).collect();
         let indent =
             shown.iter().map(|text| text.len() - text.trim_ascii_start().len()).min().unwrap_or(0);

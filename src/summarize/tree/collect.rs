@@ -197,6 +197,18 @@ impl Collector<'_, '_> {
             }
             self.add_marker(span, start);
         }
+        // What is shown only as a parent took its child's category.
+        for span in profile.spans.iter() {
+            if self.nodes[span.event].is_none() {
+                self.stacks.set_category(span.path, profile.events[span.event].category);
+            }
+            // A frame between two spans is the heading of attempts to compile.
+            let outer = span.parent.map(|parent| profile.spans[parent].path);
+            if let Some(heading) = profile.stacks[span.path].parent.filter(|&it| Some(it) != outer)
+            {
+                self.stacks.set_category(heading, Category::Compile);
+            }
+        }
     }
 
     fn add_marker(&mut self, span: &Span, start: f64) {
@@ -219,6 +231,12 @@ impl Collector<'_, '_> {
     fn add_samples(&mut self) -> Table<RunId, f64> {
         let profile = self.view.profile;
         let mut sampled = profile.runs.parallel(0.0);
+        let sections: FastMap<EventId, &Span> = profile
+            .spans
+            .iter()
+            .filter(|span| profile.events[span.event].category == Category::Section)
+            .map(|span| (span.event, span))
+            .collect();
         for sample in &profile.samples {
             let event = &profile.events[sample.event];
             let Some((weight, start)) =
@@ -233,7 +251,12 @@ impl Collector<'_, '_> {
             self.stacks.whole += weight as f64;
             let Some(selected) = self.view.pick(sample.event) else { continue };
             let (stacks, label) = (&mut self.stacks, profile.text(event.label));
-            let mut node = sample.section.and_then(|section| self.nodes[section]);
+            // A filter may select a sample and not the section that it fell in.
+            let mut node = sample.section.and_then(|section| {
+                self.nodes[section].or_else(|| {
+                    Some(stacks.stack(None, sections.get(&section)?.path, Category::Section))
+                })
+            });
             if event.category != Category::Frame {
                 node = Some(stacks.named(node, "compiled code", Category::Frame));
             }

@@ -142,6 +142,14 @@ impl<'a> Stacks<'a> {
         node
     }
 
+    /// Gives `category` to the function that `stack` ends in, if any node has it.
+    pub(super) fn set_category(&mut self, stack: StackId, category: Category) {
+        let function = self.profile.groups[self.profile.stacks[stack].frame].function;
+        if let Some(function) = self.function_keys.get_index_of(&FunctionKey::Frame(function)) {
+            self.functions[function].category = category;
+        }
+    }
+
     /// A function that a flat profile lists by line has the self weight of all those lines.
     pub(super) fn raise_stated_totals(&mut self) {
         if self.profile.stated_totals.is_empty() {
