@@ -2,6 +2,7 @@
 
 mod clang;
 mod folded;
+mod jitlog;
 mod julia;
 pub(crate) mod outline;
 pub(crate) mod pypy;
@@ -31,6 +32,10 @@ struct Format {
 
 /// The first that recognises the input gets it.
 const FORMATS: &[Format] = &[
+    Format {
+        recognises: jitlog::recognises,
+        parse: |stream, settings| jitlog::parse(stream, settings).map(Log::PyPy),
+    },
     Format {
         recognises: pypy::recognises,
         parse: |stream, settings| pypy::parse(stream, settings).map(Log::PyPy),

@@ -76,3 +76,15 @@ pub(super) fn describe(run: &mut Run, process: &Process, grammar: &Grammar, is_f
     };
     run.notes.extend(keys.into_iter().filter_map(|key| grammar.hint(key)));
 }
+
+/// The binary log holds traces and counters, and nothing else.
+pub(super) fn describe_untimed(run: &mut Run, process: &Process, grammar: &Grammar) {
+    let listed = process.listings().next().is_some();
+    run.holds =
+        Holds { code: true, loops: listed, entries: listed, bridges: listed, ..Holds::default() };
+    run.words = grammar.words.clone();
+    run.notes.extend(grammar.hint("binary"));
+    if listed && process.counters().is_none() {
+        run.notes.extend(grammar.hint("binary-counts"));
+    }
+}

@@ -144,6 +144,11 @@ pub(super) fn correlate(
     let mut slices = vec![profile.slices.len()];
     for (index, process) in processes.iter().enumerate() {
         let (run, clock) = (runs[index], clock(index));
+        if !process.log.has_clock {
+            coverage::describe_untimed(&mut profile.runs[run], process, grammar);
+            slices.push(profile.slices.len());
+            continue;
+        }
         profile.runs[run].unit = Some(clock.unit());
         let overlaps = Sections {
             profile,

@@ -9,6 +9,8 @@ use crate::model::Problems;
 #[derive(Debug)]
 pub(crate) struct Log {
     pub(crate) origin: Origin,
+    /// Off for the binary log, whose sections only keep its contents in order.
+    pub(crate) has_clock: bool,
     /// In the order in which they open.
     pub(crate) sections: Vec<Section>,
     /// One for each marker.

@@ -12,13 +12,12 @@ mod scan;
 mod shape;
 
 pub(crate) use log::*;
-pub(crate) use op::{DEBUG, MERGE_POINT};
+pub(crate) use op::{DEBUG, MERGE_POINT, OpLine, arguments, variables};
 use rayon::prelude::*;
-pub(crate) use shape::Shape;
+pub(crate) use shape::{Shape, ShapeRef, Shapes};
 
 use self::listing::ListingParser;
 use self::scan::{Body, Scanner};
-use self::shape::Shapes;
 use super::Settings;
 use super::tokens::text;
 use crate::Result;
@@ -56,6 +55,7 @@ pub(super) fn parse(stream: Stream, settings: Settings) -> Result<Log> {
     let (contents, shapes) = merge(workers, &mut problems);
     Ok(Log {
         origin: blocks.finish(scanner.line, &mut problems),
+        has_clock: true,
         sections: scanner.sections,
         steps: scanner.steps,
         names: scanner.names.keys().map(|name| text(name).into_owned()).collect(),

@@ -95,7 +95,11 @@ pub(crate) fn variables(list: &[u8]) -> impl Iterator<Item = Variable> {
 }
 
 /// Appends the arguments and returns the rest, from `descr=` on.
-fn arguments<'a>(mut input: &'a [u8], args: &mut Vec<Variable>, class: &mut &'a [u8]) -> &'a [u8] {
+pub(crate) fn arguments<'a>(
+    mut input: &'a [u8],
+    args: &mut Vec<Variable>,
+    class: &mut &'a [u8],
+) -> &'a [u8] {
     while !input.is_empty() && !input.starts_with(b"descr=") {
         let constant = take_till(|byte| byte == b',').map(|text: &'a [u8]| {
             if let ([], Some([name @ .., b')'])) = (*class, text.strip_prefix(b"ConstClass(")) {
