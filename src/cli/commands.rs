@@ -47,13 +47,15 @@ pub(crate) fn run(command: Command) -> Result<u8> {
             );
             output.table(rows, SCREENFUL, |screen, rows, limit| screen.guards(rows, limit))
         }),
-        Command::Maps(query) => ask(&query, false, |view, sources, output| {
-            let rows = view.maps(sources)?;
-            output.notes.extend(
-                rows.is_empty().then(|| "No map is checked or stored in compiled code.".to_owned()),
-            );
-            output.table(rows, SCREENFUL, |screen, rows, limit| screen.maps(rows, limit))
-        }),
+        Command::Maps(query) => {
+            ask(&query, false, |view, sources, output| {
+                let rows = view.maps(sources)?;
+                output.notes.extend(rows.is_empty().then(|| {
+                    "The log shows no map that compiled code checks or stores.".to_owned()
+                }));
+                output.table(rows, SCREENFUL, |screen, rows, limit| screen.maps(rows, limit))
+            })
+        }
         Command::Findings { query, fail_on } => {
             let mut failed = false;
             let strict = ask(&query, false, |view, sources, output| {

@@ -1,6 +1,7 @@
 //! Joins what the parsers read into the model's VM-neutral tables.
 
 mod julia;
+mod luajit;
 mod outline;
 mod places;
 mod pypy;
@@ -30,6 +31,7 @@ pub(crate) fn correlate(
     for log in logs {
         match log {
             Log::PyPy(log) => pypy_logs.push(log),
+            Log::LuaJit(log) => luajit::correlate(&mut profile, log, &*grammar("luajit")?),
             Log::Julia(log) => julia::correlate(&mut profile, log, &*grammar("julia")?),
             Log::Outline(log) => {
                 let grammar = grammar(log.grammar)?;

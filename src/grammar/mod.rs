@@ -21,6 +21,7 @@ use crate::{Error, Result};
 
 const BUILT_IN: &[(&str, &str)] = &[
     ("pypy", include_str!("../../grammars/pypy.toml")),
+    ("luajit", include_str!("../../grammars/luajit.toml")),
     ("julia", include_str!("../../grammars/julia.toml")),
     ("clang", include_str!("../../grammars/clang.toml")),
     ("folded", include_str!("../../grammars/folded.toml")),

@@ -108,6 +108,8 @@ pub(crate) mod labels {
     pub(crate) const MAP_TRANSITION: &str = "transition";
     pub(crate) const MAP_ALLOCATION: &str = "allocation";
     pub(crate) const BRANCH: &str = "branch";
+    /// An invalidation of all compiled code.
+    pub(crate) const FLUSH: &str = "flush";
     pub(crate) const EXCEPTION: &str = "exception";
     pub(crate) const FRAME_FORCING: &str = "frame forcing";
     pub(crate) const LOGGING: &str = "logging";

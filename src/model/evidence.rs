@@ -10,6 +10,17 @@ pub(crate) struct Abort {
     pub(crate) stop: Option<FrameId>,
     /// The trace outgrew a limit, which happens once or twice to any large program.
     pub(crate) is_too_long: bool,
+    pub(crate) fate: Fate,
+}
+
+/// What an abort means for the place at which it started.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fate {
+    Unknown,
+    /// It is how the VM looks for a better start, in any program.
+    Routine,
+    /// The VM stopped trying to compile from there.
+    Blacklisted,
 }
 
 /// What became of the map or guard decision behind a debug event.

@@ -25,6 +25,8 @@ pub(crate) struct Run {
     pub(crate) duration: Option<u64>,
     pub(crate) sampling: Option<Sampling>,
     pub(crate) holds: Holds,
+    /// A bridge may leave any of several guards, so the class of its guard does not rule out a branch.
+    pub(crate) guards_share_exits: bool,
     /// How many aborts the VM counted, where the log does not list them.
     pub(crate) unlisted_aborts: Option<u64>,
     /// How often a frame that compiled code had optimized away was built after all.
@@ -46,6 +48,7 @@ impl Run {
             duration: None,
             sampling: None,
             holds: Holds::default(),
+            guards_share_exits: false,
             unlisted_aborts: None,
             forced_frames: None,
             words: Arc::default(),

@@ -4,6 +4,7 @@ mod clang;
 mod folded;
 mod jitlog;
 mod julia;
+pub(crate) mod luajit;
 pub(crate) mod outline;
 pub(crate) mod pypy;
 pub(crate) mod recording;
@@ -20,6 +21,7 @@ pub(crate) struct Settings {
 
 pub(crate) enum Log {
     PyPy(pypy::Log),
+    LuaJit(luajit::Log),
     Julia(outline::Outline),
     Outline(outline::Outline),
 }
@@ -47,6 +49,10 @@ const FORMATS: &[Format] = &[
     Format {
         recognises: clang::report::recognises,
         parse: |stream, settings| clang::report::parse(stream, settings).map(Log::Outline),
+    },
+    Format {
+        recognises: luajit::recognises,
+        parse: |stream, settings| luajit::parse(stream, settings).map(Log::LuaJit),
     },
     Format {
         recognises: julia::recognises,

@@ -74,5 +74,8 @@ pub(super) fn add_silent_forks(folder: &Path, manifest: &Manifest) -> io::Result
 
 pub(super) fn has_log(folder: &Path) -> bool {
     let mut entries = folder.read_dir().into_iter().flatten().flatten();
-    entries.any(|entry| ![MANIFEST_FILE, SAMPLES_FILE].iter().any(|own| entry.file_name() == *own))
+    entries.any(|entry| {
+        ![MANIFEST_FILE, SAMPLES_FILE].iter().any(|own| entry.file_name() == *own)
+            && entry.metadata().is_ok_and(|file| file.len() > 0)
+    })
 }

@@ -195,8 +195,8 @@ impl<'a> View<'a> {
         while let Some((number, depth)) = waiting.pop() {
             let trace = &profile.traces[members[number]];
             let guard = trace.guard.map(|guard| &profile.events[guard]);
-            let start =
-                guard.map_or(profile.loops[trace.owner].frame, |guard| profile.top(guard.stack));
+            let header = profile.loops[trace.owner].frame.filter(|_| number == 0);
+            let start = guard.map_or(header, |guard| profile.top(guard.stack));
             rows.push(TraceRow {
                 number,
                 parent: parent_of(number),

@@ -58,7 +58,9 @@ impl<'a> View<'a> {
                     .filter(|_| label != labels::MAP_ALLOCATION)
                     .and_then(|frame| attributes.at(profile, sources, frame)),
                 measures: tally.measures(),
-                maps: (label == labels::MAP_CHECK).then(|| longest.unwrap_or(0) as u64 + 1),
+                // Checks with no place are not one site.
+                maps: (label == labels::MAP_CHECK && frame.is_some())
+                    .then(|| longest.unwrap_or(0) as u64 + 1),
                 traffic: failures.and_then(|failures| self.traffic(failures)).unwrap_or_default(),
             }
         });

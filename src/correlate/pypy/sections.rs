@@ -6,7 +6,7 @@ use super::locations::Locations;
 use super::process::Process;
 use crate::grammar::Grammar;
 use crate::model::{
-    Abort, Category, Event, EventId, EventKind, FastMap, FrameId, Interval, Invalidation,
+    Abort, Category, Event, EventId, EventKind, FastMap, Fate, FrameId, Interval, Invalidation,
     LostInlining, Profile, RunId, Slice, Span, SpanId, StackId, Text, TraceId, labels,
 };
 use crate::parse::pypy::{AbortLine, Attempt, Content, Section, SectionKind};
@@ -259,6 +259,7 @@ impl<'a> Sections<'a, '_> {
             start,
             stop,
             is_too_long,
+            fate: Fate::Unknown,
         });
         let stack = place.map(|frame| self.profile.push_frame(None, frame));
         Event {

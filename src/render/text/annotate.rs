@@ -45,10 +45,9 @@ impl Screen {
         let mut functions: IndexMap<_, Vec<&LineRow>> = IndexMap::new();
         for row in rows {
             let place = row.location;
-            functions
-                .entry((place.function.unwrap_or(place.text), place.file, place.first_line))
-                .or_default()
-                .push(row);
+            // Lines whose function the log does not name are shown by file.
+            let name = place.function.or(place.short_file).unwrap_or(place.text);
+            functions.entry((name, place.file, place.first_line)).or_default().push(row);
         }
         let heat = |lines: &[&LineRow]| {
             let sum = |part: fn(&LineRow) -> Option<u64>| {
@@ -79,6 +78,13 @@ impl Screen {
             || lines
                 .iter()
                 .all(|row| row.measures.sites.is_none() && row.measures.seconds.is_some());
+        let has = |cell: fn(&LineRow) -> Option<u64>| lines.iter().any(|row| cell(row).is_some());
+        let columns = [
+            ("executions", 10, has(|row| row.measures.executions)),
+            ("work", 7, has(|row| row.measures.work)),
+            ("guards", 6, has(|row| row.measures.sites.or(row.measures.executions))),
+            (if is_sampled { "CPU" } else { "time" }, 9, has_time),
+        ];
         let number = |row: &LineRow| row.location.line.or(row.location.first_line);
         let digits =
             lines.iter().filter_map(|row| number(row)).max().unwrap_or(0).to_string().len().max(2);
@@ -97,12 +103,15 @@ impl Screen {
                 (DIM, whole),
             ]);
         }
-        let figures = |line: &str, [executions, work, guards, time]: [&str; 4]| {
-            let time = if has_time { format!(" {time:>9}") } else { String::new() };
-            format!("{line:>digits$} | {executions:>10} {work:>7} {guards:>6}{time} | ")
+        let figures = |line: &str, cells: [&str; 4]| {
+            let known = columns.iter().zip(cells).filter(|&(&(.., is_known), _)| is_known);
+            let cells: String =
+                known.map(|(&(_, width, _), cell)| format!("{cell:>width$} ")).collect();
+            format!("{line:>digits$} | {cells}{}", if cells.is_empty() { "" } else { "| " })
         };
-        let clock = if is_sampled { "CPU" } else { "time" };
-        self.line(&[(DIM, &figures("", ["executions", "work", "guards", clock]))]);
+        if columns.iter().any(|&(.., is_known)| is_known) {
+            self.line(&[(DIM, &figures("", columns.map(|(title, ..)| title)))]);
+        }
         let shown: Vec<&str> = lines.iter().filter_map(|row| row.source).collect();
         let indent =
             shown.iter().map(|text| text.len() - text.trim_ascii_start().len()).min().unwrap_or(0);

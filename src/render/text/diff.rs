@@ -24,13 +24,18 @@ impl Screen {
             .and_then(|(before, after)| growth(before, after))
             .unwrap_or_default();
         let title = if diff.unit == Unit::Ops { "WORK" } else { "TOTAL" };
-        self.line(&[
-            (BOLD, title),
-            (
-                PLAIN,
-                &format!("  {} → {}  {growth_of_all}", amount(diff.before), amount(diff.after)),
-            ),
-        ]);
+        if diff.before.or(diff.after).is_some() {
+            self.line(&[
+                (BOLD, title),
+                (
+                    PLAIN,
+                    &format!("  {} → {}  {growth_of_all}", amount(diff.before), amount(diff.after)),
+                ),
+            ]);
+        } else {
+            let text = "Neither run has counts or times, so only findings are compared. `jitlens report` counts each run's loops, bridges and aborts.";
+            self.paragraph((PLAIN, ""), PLAIN, text);
+        }
         self.changed_findings("NEW FINDINGS", &diff.new_findings);
         self.changed_findings("FINDINGS THAT WENT", &diff.gone_findings);
         if !diff.left_the_jit.is_empty() {

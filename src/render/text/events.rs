@@ -34,12 +34,13 @@ impl Screen {
         let blank = || Some(String::new());
         let is_all_debug = listed.iter().all(|row| row.category == Some(Category::Debug));
         let grid = Grid::new(listed)
-            .number("executions", |row| executions(&row.measures).or_else(|| Some("?".to_owned())))
+            .number("executions", |row| executions(&row.measures))
             .number("work", |row| work(&row.measures).filter(|_| !is_all_debug))
-            .number("sites", |row| Some(grouped(row.measures.sites.unwrap_or(0))))
+            .number("sites", |row| row.measures.sites.map(grouped).or_else(blank))
             .number("time", |row| time(&row.measures).filter(|_| !is_all_debug).or_else(blank))
             .number("traced", |row| {
-                row.measures.recorded.map(grouped).filter(|_| is_all_debug).or_else(blank)
+                let is_shown = is_all_debug || row.measures.sites.is_none();
+                row.measures.recorded.map(grouped).filter(|_| is_shown).or_else(blank)
             })
             .number("decision work", |row| row.decision_work.map(count).or_else(blank))
             .number("decision time", |row| row.decision_seconds.map(cpu).or_else(blank));
@@ -84,9 +85,13 @@ impl Screen {
             measures if measures.sites.is_some() => executions(&measures),
             measures => Some(if measures.recorded.is_some() { "traced" } else { "" }.to_owned()),
         };
+        let has_counts = rows.iter().any(|row| {
+            row.measures.work.is_some()
+                || (row.category == Category::Debug && row.measures.recorded.is_some())
+        });
         Grid::new(rows)
             .number("log line", |row| Some(row.line.to_string()))
-            .number("executions", count)
+            .number("executions", |row| count(row).filter(|_| has_counts))
             .number("time", |row| Some(time(&row.measures).unwrap_or_default()))
             .text("loop", |row| row.loop_id)
             .text("category", |row| Some(row.category.name()))

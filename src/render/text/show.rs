@@ -69,7 +69,7 @@ impl Screen {
             (PLACE, &place),
         ]);
         let facts = [
-            Some(format!("{} iterations", row.iterations.map_or("?".to_owned(), count))),
+            row.iterations.map(|iterations| format!("{} iterations", count(iterations))),
             row.run_seconds.map(|time| format!("{} of CPU", sampled(time, row.samples))),
             row.work_share.map(|share| format!("{} of all work", percent(share))),
             row.bridges.map(|bridges| plural(Some(bridges), "bridge")),
@@ -91,7 +91,9 @@ impl Screen {
         Grid::new(&categories)
             .text("category", |(category, _)| Some(category.name()))
             .number("sites", |(_, it)| Some(it.sites.map(grouped).unwrap_or_default()))
-            .number("executions", |(_, it)| executions(it))
+            .number(if row.work.is_some() { "executions" } else { "count" }, |(_, it)| {
+                executions(it).or(row.work.is_none().then(String::new))
+            })
             .number("per iteration", |(_, it)| {
                 Some(it.sites.and(per_iteration(it.executions)).unwrap_or_default())
             })

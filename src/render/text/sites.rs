@@ -48,12 +48,14 @@ impl Screen {
     /// Writes the first `limit` map sites.
     pub fn maps(&mut self, rows: &[MapRow], limit: usize) {
         let (rows, more) = first(rows, limit);
+        let is_uncounted = rows.iter().all(|row| row.measures.executions.is_none());
         let split = |row: &MapRow| {
             let total = row.traffic.iter().map(|&part| part as f64).sum::<f64>().max(1.0);
             Some(some(row.traffic.iter().map(|&part| percent(part as f64 / total)), " "))
         };
         Grid::new(rows)
             .number("executions", |row| executions(&row.measures))
+            .number("sites", |row| row.measures.sites.map(grouped).filter(|_| is_uncounted))
             .number("maps", |row| Some(row.maps.map(grouped).unwrap_or_default()))
             .text("event", |row| Some(row.label))
             .text("attribute", |row| row.attribute)

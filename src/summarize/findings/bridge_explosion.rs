@@ -3,7 +3,7 @@
 use super::draft::{Context, Cost, Draft, grouped_by, ranked, severity, sum};
 use super::{Kind, Severity};
 use crate::model::figures::grouped;
-use crate::model::{EventId, FastSet, LoopId, labels};
+use crate::model::{Category, EventId, FastSet, LoopId, labels};
 
 const BRIDGES: [f64; 3] = [24.0, 48.0, 400.0];
 /// A long `if` chain has one bridge a branch. An explosion has many.
@@ -18,7 +18,7 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
     let profile = context.view.profile;
     let bridges = profile.traces.entries().filter_map(|(id, trace)| {
         let guard = trace.guard.filter(|&guard| {
-            context.label(guard) == labels::BRANCH && context.view.timing.includes(guard)
+            may_be_branch(context, guard) && context.view.timing.includes(guard)
         })?;
         let entries = context.view.entries(id);
         entries.is_none_or(|entries| entries >= FEWEST_ENTRIES).then_some((
@@ -36,6 +36,12 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
         .into_values()
         .filter_map(|all| all.into_iter().max_by_key(|draft| draft.severity))
         .collect()
+}
+
+fn may_be_branch(context: &Context, guard: EventId) -> bool {
+    let (profile, event) = (context.view.profile, &context.view.profile.events[guard]);
+    context.label(guard) == labels::BRANCH
+        || (event.category == Category::Guard && profile.runs[event.run].guards_share_exits)
 }
 
 fn draft(

@@ -92,6 +92,8 @@ pub enum Kind {
     RepeatedAbort,
     /// A hot path lost its inlining.
     TraceTooLong,
+    /// All compiled code is thrown away at once.
+    TraceFlush,
     /// One location is compiled many times.
     Recompilation,
     /// One site tests for many maps, classes or values in turn.
@@ -129,6 +131,7 @@ impl From<Kind> for &'static str {
         match kind {
             Kind::RepeatedAbort => "repeated-abort",
             Kind::TraceTooLong => "trace-too-long",
+            Kind::TraceFlush => "trace-flush",
             Kind::Recompilation => "recompilation",
             Kind::PolymorphicSite => "polymorphic-site",
             Kind::BridgeExplosion => "bridge-explosion",

@@ -13,6 +13,7 @@ mod polymorphic_site;
 mod quadratic_copy;
 mod recompilation;
 mod repeated_abort;
+mod trace_flush;
 mod trace_too_long;
 
 use rayon::prelude::*;
@@ -26,6 +27,7 @@ use crate::model::FastSet;
 const RULES: &[fn(&Context) -> Vec<Draft>] = &[
     repeated_abort::find,
     trace_too_long::find,
+    trace_flush::find,
     recompilation::find,
     polymorphic_site::find,
     bridge_explosion::find,
@@ -39,7 +41,8 @@ const RULES: &[fn(&Context) -> Vec<Draft>] = &[
 ];
 
 /// A symptom is left out beside a finding that explains it.
-const SYMPTOMS: [(Kind, &[Kind]); 3] = [
+const SYMPTOMS: [(Kind, &[Kind]); 4] = [
+    (Kind::Recompilation, &[Kind::TraceFlush]),
     (Kind::NeverWarm, &[Kind::Recompilation, Kind::RepeatedAbort, Kind::BridgeExplosion]),
     (Kind::GcHeavy, &[Kind::QuadraticCopy]),
     (Kind::ForcedFrames, &[Kind::RepeatedAbort]),

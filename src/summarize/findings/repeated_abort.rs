@@ -3,7 +3,7 @@
 use super::draft::{Context, Cost, Draft, grouped_by, ranked, severity};
 use super::{Kind, Severity};
 use crate::model::figures::grouped;
-use crate::model::{Abort, FrameId};
+use crate::model::{Abort, Fate, FrameId};
 
 const ABORTS: [f64; 3] = [4.0, 10.0, 500.0];
 
@@ -18,7 +18,8 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
         let file = abort.start.and_then(|start| profile.frames[start].file);
         file.is_some_and(|file| profile.text(profile.files[file].path).starts_with('<'))
     };
-    let aborts = aborts.filter(|abort| !(abort.is_too_long && is_generated(abort)));
+    let aborts = aborts
+        .filter(|abort| abort.fate != Fate::Routine && !(abort.is_too_long && is_generated(abort)));
     // Many loops can stop in one function, and that function is then the one cause.
     let function = |abort: &Abort| line(context, abort).map(|line| profile.groups[line].function);
     let causes = grouped_by(aborts, |abort| (profile.events[abort.event].label, function(abort)));
@@ -44,7 +45,11 @@ fn draft(context: &Context, aborts: &[&Abort]) -> Option<Draft> {
     let severity = severity(repeats as f64, ABORTS)
         .filter(|&it| it > Severity::Info || !typical.is_too_long)?;
     let reason = context.label(typical.event);
-    let message = format!("Tracing aborts {} times here: {reason}", grouped(aborts.len() as u64));
+    let given_up = aborts.iter().filter(|abort| abort.fate == Fate::Blacklisted);
+    let blacklisted = ranked(given_up.map(|abort| (abort.start, 1)));
+    let end = if blacklisted.is_empty() { "" } else { ", until it is blacklisted" };
+    let message =
+        format!("Tracing aborts {} times here{end}: {reason}", grouped(aborts.len() as u64));
     let meaning = context
         .words(typical.event)
         .meaning(reason)
@@ -58,10 +63,13 @@ fn draft(context: &Context, aborts: &[&Abort]) -> Option<Draft> {
     let stop = stop.map(|stop| {
         format!("It stops in library code that this calls, at {}.", profile.location(stop))
     });
+    let mut evidence = vec![("aborts", aborts.len() as f64)];
+    evidence.extend((!blacklisted.is_empty()).then_some(("blacklisted", blacklisted.len() as f64)));
+    let fate = blacklisting(context, &blacklisted);
     Some(Draft {
         lines,
-        details: meaning.into_iter().chain(start).chain(stop).collect(),
-        evidence: vec![("aborts", aborts.len() as f64)],
+        details: meaning.into_iter().chain(start).chain(stop).chain(fate).collect(),
+        evidence,
         topic: reason.to_owned(),
         ..Draft::new(
             Kind::RepeatedAbort,
@@ -71,4 +79,15 @@ fn draft(context: &Context, aborts: &[&Abort]) -> Option<Draft> {
             Cost::Ops(repeats as f64 * OPS_LOST_PER_ABORT),
         )
     })
+}
+
+fn blacklisting(context: &Context, starts: &[(FrameId, u64)]) -> Option<String> {
+    const SHOWN: usize = 3;
+    let places = starts
+        .iter()
+        .take(SHOWN)
+        .map(|&(start, _)| context.view.profile.location(start).to_string());
+    let more = (starts.len() > SHOWN).then(|| format!("{} more", starts.len() - SHOWN));
+    let places = places.chain(more).reduce(|all, next| format!("{all}, {next}"))?;
+    Some(format!("Blacklisted as a result, and never compiled from there again: {places}."))
 }

@@ -1,0 +1,277 @@
+//! LuaJIT: a root trace with its side traces is a loop with its bridges.
+
+mod blacklist;
+mod exits;
+mod ops;
+
+use std::ops::Range;
+
+use self::blacklist::{Penalties, first_fate};
+use self::exits::{Failed, Listed, failed_guard};
+use crate::grammar::Grammar;
+use crate::model::{
+    Abort, Category, Event, EventId, EventKind, FastMap, Holds, Id, Invalidation, Loop, LoopKind,
+    Problems, Profile, Run, RunId, StackId, Text, Trace, TraceId, labels,
+};
+use crate::parse::luajit::{Attempt, Entry, Log, Outcome, Parent};
+
+/// The class of a guard where the log does not show which one failed.
+const SIDE_EXIT: &str = "side exit";
+
+pub(super) fn correlate(profile: &mut Profile, mut log: Log, grammar: &Grammar) {
+    profile.adopt(grammar);
+    let run = profile.runs.push(describe(&log, grammar));
+    let templates = log.ir.shapes.iter();
+    let templates =
+        templates.map(|it| ops::template(profile, run, it, &log.texts, grammar)).collect();
+    profile.events.reserve(log.ir.ops.len() + log.entries.len());
+    let mut builder = Builder {
+        problems: std::mem::take(&mut log.problems),
+        profile,
+        grammar,
+        log: &log,
+        run,
+        templates,
+        places: FastMap::default(),
+        live: FastMap::default(),
+        live_loops: 0,
+        side_starts: FastMap::default(),
+        exits: Vec::new(),
+        penalties: Penalties::default(),
+    };
+    log.entries.iter().for_each(|&(line, entry)| builder.add(line, entry));
+    builder.finish();
+}
+
+fn describe(log: &Log, grammar: &Grammar) -> Run {
+    // `-jdump=x` lists exits and nothing else.
+    let listed = !log.attempts.is_empty() || log.entries.is_empty();
+    let has_snapshots = log.ir.ops.iter().any(|op| op.exit.is_some());
+    let lacks = match (listed, log.ir.ops.is_empty(), has_snapshots) {
+        (false, ..) => "traces",
+        (true, true, _) => "ir",
+        (true, false, false) => "snapshots",
+        (true, false, true) => "lines",
+    };
+    let holds = Holds {
+        code: true,
+        loops: listed,
+        entries: listed,
+        bridges: listed,
+        aborts: listed,
+        ..Holds::default()
+    };
+    Run {
+        holds,
+        guards_share_exits: true,
+        words: grammar.words.clone(),
+        notes: ["counts", lacks].into_iter().filter_map(|key| grammar.hint(key)).collect(),
+        ..log.origin.run(true)
+    }
+}
+
+struct Builder<'a> {
+    profile: &'a mut Profile,
+    grammar: &'a Grammar,
+    log: &'a Log,
+    run: RunId,
+    /// By shape.
+    templates: Vec<Event>,
+    /// By the log's text.
+    places: FastMap<Text, StackId>,
+    /// The latest trace with each number, and its ops in the log. Numbers are reused without notice.
+    live: FastMap<u32, (TraceId, Range<usize>)>,
+    live_loops: u64,
+    /// Where the side trace of each exit starts.
+    side_starts: FastMap<(TraceId, u32), StackId>,
+    exits: Vec<(EventId, TraceId, u32)>,
+    penalties: Penalties,
+    problems: Problems,
+}
+
+impl Builder<'_> {
+    fn add(&mut self, line: u32, entry: Entry) {
+        match entry {
+            Entry::Attempt(index) => {
+                let attempt = &self.log.attempts[index as usize];
+                match attempt.outcome {
+                    Outcome::Compiled { number, link, ref ops } => {
+                        self.trace(line, attempt, number, &self.log.texts[link], ops.clone());
+                    }
+                    Outcome::Aborted { reason, stop } => self.abort(line, attempt, reason, stop),
+                }
+            }
+            Entry::Exit { trace, exit } => {
+                // Not a guard's failure: these stop once the exit has a side trace.
+                let trace = self.live.get(&trace).map(|&(trace, _)| trace);
+                let event = self.occurrence(Category::Control, "exit to interpreter", line);
+                let event = self.profile.events.push(Event { trace, ..event });
+                self.exits.extend(trace.map(|trace| (event, trace, exit)));
+            }
+            Entry::Flush => {
+                let event = self.occurrence(Category::Invalidation, labels::FLUSH, line);
+                let event = self.profile.events.push(event);
+                let loops = std::mem::take(&mut self.live_loops);
+                self.profile.invalidations.push(Invalidation { event, loops });
+                self.live = FastMap::default();
+                self.penalties.settle(&mut self.profile.aborts);
+            }
+        }
+    }
+
+    fn finish(mut self) {
+        self.penalties.settle(&mut self.profile.aborts);
+        for (event, trace, exit) in self.exits {
+            self.profile.events[event].stack = self.side_starts.get(&(trace, exit)).copied();
+        }
+        self.profile.problems.extend(self.problems.of_file(&self.log.origin.name));
+    }
+
+    fn occurrence(&mut self, category: Category, label: &str, line: u32) -> Event {
+        Event::new(self.run, category, EventKind::Occurrence, self.profile.texts.add(label), line)
+    }
+
+    fn place(&mut self, text: Text) -> StackId {
+        *self.places.entry(text).or_insert_with(|| {
+            let text = &self.log.texts[text];
+            let place = self.grammar.place(text).unwrap_or_default();
+            let frame = self.profile.add_frame(self.grammar, text, place);
+            self.profile.push_frame(None, frame)
+        })
+    }
+
+    fn parent(&self, attempt: &Attempt) -> Option<(TraceId, Range<usize>)> {
+        self.live.get(&attempt.parent?.number).cloned()
+    }
+
+    fn abort(&mut self, line: u32, attempt: &Attempt, reason: Text, stop: Text) {
+        let reason = self.grammar.abort_label(&self.log.texts[reason]);
+        let (start, stop) = (self.place(attempt.start), self.place(stop));
+        let event = Event {
+            stack: Some(stop),
+            trace: self.parent(attempt).map(|(parent, _)| parent),
+            ..self.occurrence(Category::Abort, reason, line)
+        };
+        let [start, stop] = [start, stop].map(|stack| self.profile.stacks[stack].frame);
+        if attempt.parent.is_none() {
+            self.penalties.aborted(start, self.profile.aborts.len());
+        }
+        self.profile.aborts.push(Abort {
+            event: self.profile.events.push(event),
+            start: Some(start),
+            stop: Some(stop),
+            // LuaJIT does not retry with less inlining, so a long trace is an abort like any other.
+            is_too_long: false,
+            fate: first_fate(reason),
+        });
+    }
+
+    fn trace(&mut self, line: u32, attempt: &Attempt, number: u32, link: &str, ops: Range<usize>) {
+        let (start, parent) = (self.place(attempt.start), self.parent(attempt));
+        let (id, frame) = (self.profile.traces.next_id(), self.profile.stacks[start].frame);
+        let owner = match &parent {
+            Some((parent, _)) => self.profile.traces[*parent].owner,
+            None => {
+                self.live_loops += 1;
+                let (run, number, kind) = (self.run, number.into(), loop_kind(attempt, link));
+                let frame = Some(frame);
+                self.profile.loops.push(Loop {
+                    run,
+                    number,
+                    kind,
+                    frame,
+                    root: id,
+                    iterations: None,
+                })
+            }
+        };
+        let label = match attempt.parent {
+            None => "root trace",
+            Some(Parent { exit: Some(_), .. }) => "side trace",
+            Some(Parent { exit: None, .. }) => "stitched trace",
+        };
+        let args = Some(self.profile.texts.add(&format!("{number} -> {link}")));
+        let event = self.occurrence(Category::Compile, label, line);
+        self.profile.events.push(Event { stack: Some(start), trace: Some(id), args, ..event });
+        let trace = Trace {
+            parent: parent.as_ref().map(|&(parent, _)| parent),
+            ops: self.add_ops(id, ops.clone()),
+            ..Trace::new(owner, line)
+        };
+        self.profile.traces.push(trace);
+        match (attempt.parent, parent) {
+            (None, _) => self.penalties.compiled(frame),
+            (Some(Parent { number, .. }), None) => {
+                self.problems
+                    .add(line, format!("this trace's parent, {number}, is not in the log"));
+            }
+            (Some(Parent { exit: Some(exit), .. }), Some(parent)) => {
+                self.attach((id, ops.clone()), parent, exit, start);
+            }
+            (Some(Parent { exit: None, .. }), Some(_)) => {}
+        }
+        self.live.insert(number, (id, ops));
+    }
+
+    fn add_ops(&mut self, trace: TraceId, ops: Range<usize>) -> Range<u32> {
+        let (ir, profile) = (&self.log.ir, &mut *self.profile);
+        let first = profile.events.next_id().index() as u32;
+        for index in ops {
+            let op = ir.ops[index];
+            let mut event =
+                Event { line: op.line, trace: Some(trace), ..self.templates[op.shape as usize] };
+            if let Some(slot) = op.slot {
+                event.args = Some(profile.texts.add(&self.log.texts[ir.slots[slot as usize].key]));
+            }
+            let event = profile.events.push(event);
+            if let Some(text) = ir.listing.get(index) {
+                // The model leaves the closing bracket of arguments to whoever shows them.
+                profile.op_texts.push(event, text.strip_suffix(')').unwrap_or(text), None);
+            }
+        }
+        first..profile.events.next_id().index() as u32
+    }
+
+    /// Gives a side trace its guard, and the guard the only line that the log has for it.
+    fn attach(
+        &mut self,
+        side: (TraceId, Range<usize>),
+        parent: (TraceId, Range<usize>),
+        exit: u32,
+        start: StackId,
+    ) {
+        let (id, trace, profile) = (side.0, Some(parent.0), &mut *self.profile);
+        let is_first = self.side_starts.insert((parent.0, exit), start).is_none();
+        let [parent, side] =
+            [parent, side].map(|(id, ops)| Listed { trace: &profile.traces[id], ops });
+        let failed = is_first.then(|| failed_guard(profile, &self.log.ir, (parent, exit), side));
+        let guard = match failed.flatten() {
+            Some(Failed::Layout { guard, retry }) => {
+                profile.traces[id].retry = Some(retry);
+                profile.events[retry].stack = Some(start);
+                guard
+            }
+            Some(Failed::Class(guard)) => guard,
+            Some(Failed::OneOf(guard)) => {
+                profile.events[guard].label = profile.texts.add(SIDE_EXIT);
+                guard
+            }
+            None => {
+                let (label, line) = (profile.texts.add(SIDE_EXIT), profile.traces[id].line);
+                let event = Event::new(self.run, Category::Guard, EventKind::Recorded, label, line);
+                profile.events.push(Event { trace, ..event })
+            }
+        };
+        profile.events[guard].stack = Some(start);
+        profile.traces[id].guard = Some(guard);
+    }
+}
+
+/// Only a trace that starts at a function can end in its return or its recursion.
+fn loop_kind(attempt: &Attempt, link: &str) -> LoopKind {
+    match attempt.parent {
+        Some(_) => LoopKind::Bridge,
+        None if link == "return" || link.ends_with("-recursion") => LoopKind::Entry,
+        None => LoopKind::Loop,
+    }
+}

@@ -1,0 +1,78 @@
+//! The category and label of each shape of IR instruction.
+
+use crate::grammar::Grammar;
+use crate::model::{Category, Event, EventKind, Profile, RunId, labels};
+use crate::parse::luajit::{Shape, Texts};
+
+/// The event that each op of this shape starts from.
+pub(super) fn template(
+    profile: &mut Profile,
+    run: RunId,
+    shape: &Shape,
+    texts: &Texts,
+    grammar: &Grammar,
+) -> Event {
+    let name = String::from_utf8_lossy(shape.name());
+    let subject = shape.subject.map(|subject| &*texts[subject]);
+    let (category, label) = classify(shape, &name, subject, grammar);
+    let event = Event::new(run, category, EventKind::Op, profile.texts.add(label), 0);
+    let field = subject.filter(|_| category != Category::Call);
+    Event {
+        is_noise: shape.is_sunk() || grammar.noise.iter().any(|noise| *noise == name),
+        args: field.map(|field| profile.texts.add(field)),
+        ..event
+    }
+}
+
+fn classify<'a>(
+    shape: &Shape,
+    name: &'a str,
+    subject: Option<&'a str>,
+    grammar: &'a Grammar,
+) -> (Category, &'a str) {
+    let is_layout = grammar.map.fields.iter().any(|field| Some(field.as_str()) == subject);
+    match name {
+        _ if shape.is_sunk() => (Category::Control, "sunk"),
+        "HREFK" => (Category::Map, labels::MAP_CHECK),
+        "EQ" if is_layout => (Category::Map, labels::MAP_CHECK),
+        "NEWREF" => (Category::Map, labels::MAP_TRANSITION),
+        "TNEW" | "TDUP" => (Category::Alloc, "table"),
+        "SNEW" | "XSNEW" | "BUFSTR" | "TOSTR" => (Category::Alloc, "string"),
+        "CNEW" | "CNEWI" => (Category::Alloc, "cdata"),
+        _ if name.starts_with("CALL") => {
+            (Category::Call, subject.map_or("C function", |it| callee_label(it, grammar)))
+        }
+        "BUFHDR" | "BUFPUT" => (Category::Memory, name),
+        "LOOP" | "PHI" | "RENAME" | "PVAL" | "BASE" | "USE" | "GCSTEP" | "PROF" => {
+            (Category::Control, name)
+        }
+        _ if shape.is_guard() => (Category::Guard, guard_class(shape, name, subject, grammar)),
+        _ if ["LOAD", "STORE", "REF", "BAR", "ALEN"].iter().any(|it| name.contains(it)) => {
+            (Category::Memory, name)
+        }
+        _ => (Category::Compute, name),
+    }
+}
+
+fn callee_label<'a>(callee: &'a str, grammar: &'a Grammar) -> &'a str {
+    let mut rules = grammar.callees.iter();
+    let rule = rules.find(|rule| rule.contains.iter().any(|part| callee.contains(part)));
+    rule.and_then(|rule| rule.label.as_deref()).unwrap_or(callee)
+}
+
+fn guard_class<'a>(
+    shape: &Shape,
+    name: &'a str,
+    field: Option<&str>,
+    grammar: &'a Grammar,
+) -> &'a str {
+    let allows = |wanted: &[String], value: &[u8]| {
+        wanted.is_empty() || wanted.iter().any(|it| it.as_bytes() == value)
+    };
+    let rule = grammar.guards.iter().find(|rule| {
+        allows(&rule.op, shape.name())
+            && allows(&rule.test, shape.result_type())
+            && allows(&rule.field, field.unwrap_or_default().as_bytes())
+    });
+    rule.map_or(name, |rule| &rule.label)
+}
