@@ -13,6 +13,7 @@ mod findings;
 mod grammars;
 mod julia;
 mod library;
+mod luajit;
 mod mine;
 mod old_forms;
 mod profiler;
