@@ -150,6 +150,9 @@ impl Screen {
                     (BOLD, op.source.unwrap_or("")),
                 ]);
             }
+            if op.location.is_none() && previous.take().is_some() {
+                self.line(&[(DIM, "(no line)")]);
+            }
             let time = op.samples.map(|samples| {
                 format!(
                     "{:>7} ",

@@ -79,6 +79,7 @@ impl<'a> View<'a> {
             (a.severity == Severity::Info)
                 .cmp(&(b.severity == Severity::Info))
                 .then(b.impact.total_cmp(&a.impact))
+                .then(b.severity.cmp(&a.severity))
         });
         findings
     }
