@@ -11,7 +11,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use jitlens::Profile;
+use jitlens::{Profile, Sources};
 
 /// `HOTTEST` stands for the id of the log's hottest loop.
 const COMMANDS: &[&str] = &[
@@ -26,6 +26,13 @@ const COMMANDS: &[&str] = &[
     "guards",
     "maps",
     "annotate",
+    "findings",
+    "tree",
+    "tree --of work --invert",
+    "export --to firefox -o -",
+    "export --to chrome -o -",
+    "export --to folded -o -",
+    "export --to html -o -",
 ];
 
 const REPEATS: usize = 5;
@@ -46,7 +53,8 @@ fn main() -> Result<()> {
         let log = folder.path().join("generated.log");
         large_log::write(&log, megabytes * 1_000_000)?;
         let profile = Profile::open(&log)?;
-        let (problems, runs) = (profile.problems(), profile.all().report().runs.len());
+        let sources = Sources::none(&profile);
+        let (problems, runs) = (profile.problems(), profile.all().report(&sources).runs.len());
         ensure!(problems.is_empty() && runs == 1, "generated {runs} runs, with {problems:?}");
         logs.push(log);
     }
@@ -55,7 +63,8 @@ fn main() -> Result<()> {
 
 fn measure(log: &Path) -> Result<()> {
     let profile = Profile::open(log)?;
-    let report = profile.all().report();
+    let sources = Sources::new(&profile, &[]);
+    let report = profile.all().report(&sources);
     let hottest = report.loops.first().context("the log lists no loop")?.id;
     let megabytes = report.runs.iter().map(|run| run.bytes).sum::<u64>() as f64 / 1e6;
     let (loops, threads) = (report.loops.len(), rayon::current_num_threads());
@@ -81,7 +90,7 @@ fn measure(log: &Path) -> Result<()> {
         row(&format!("jitlens {line}"), time_command(env!("CARGO_BIN_EXE_jitlens"), &args, log)?);
     }
     row("Profile::open", median_seconds(|| Ok(Profile::open(log)?))?);
-    row("View::report", median_seconds(|| Ok(profile.all().report()))?);
+    row("View::report", median_seconds(|| Ok(profile.all().report(&sources)))?);
     Ok(())
 }
 

@@ -2,6 +2,8 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use rayon::prelude::*;
 
@@ -22,11 +24,13 @@ pub struct ReadOptions {
     pub keep_op_text: bool,
     /// How many bytes are read at a time. It never changes a result. Default: 256 KiB.
     pub block_size: usize,
+    /// A counter to add the bytes of files and standard input to, as they are read. Default: none.
+    pub bytes_read: Option<Arc<AtomicU64>>,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { grammars: Vec::new(), keep_op_text: false, block_size: 256 << 10 }
+        Self { grammars: Vec::new(), keep_op_text: false, block_size: 256 << 10, bytes_read: None }
     }
 }
 
@@ -44,7 +48,8 @@ struct Input {
 }
 
 impl Input {
-    fn parse(&self, settings: Settings) -> Result<Log> {
+    fn parse(&self, options: &ReadOptions) -> Result<Log> {
+        let settings = options.settings();
         // A forked child that logged nothing still ran its parent's code.
         let is_silent = self.recorded.as_ref().is_some_and(|recorded| recorded.is_fork)
             && self.path.metadata().is_ok_and(|file| file.len() == 0);
@@ -54,7 +59,11 @@ impl Input {
                 settings,
             );
         }
-        parse(Stream::open(&self.path)?.of_recording(self.recorded.clone()), settings)
+        parse(
+            Stream::open(&self.path, options.bytes_read.clone())?
+                .of_recording(self.recorded.clone()),
+            settings,
+        )
     }
 }
 
@@ -82,8 +91,7 @@ impl Profile {
                 }));
             }
         }
-        let parsed: Vec<_> =
-            inputs.par_iter().map(|input| input.parse(options.settings())).collect();
+        let parsed: Vec<_> = inputs.par_iter().map(|input| input.parse(options)).collect();
         let (mut logs, mut skipped) = (Vec::new(), Vec::new());
         for (input, result) in inputs.iter().zip(parsed) {
             match result {

@@ -27,8 +27,10 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
     /// One screen: time, findings and the hottest loops (the default)
+    #[command(after_help = "Example:\n  jitlens report app.log --since 2")]
     Report(Query),
     /// A row for each loop
+    #[command(after_help = "Example:\n  jitlens loops app.log --sort compile_seconds --limit 10")]
     Loops {
         #[command(flatten)]
         query: Query,
@@ -37,6 +39,7 @@ pub(crate) enum Command {
         by: Option<String>,
     },
     /// One loop: categories, callers, bridge tree and source
+    #[command(after_help = "Example:\n  jitlens show app.log --loop 19 --ops")]
     #[command(mut_arg("loops", |arg| arg.required(true)))]
     Show {
         #[command(flatten)]
@@ -49,6 +52,9 @@ pub(crate) enum Command {
         no_fold: bool,
     },
     /// Events, grouped or one by one
+    #[command(
+        after_help = "Example:\n  jitlens events app.log --category call --by label,location"
+    )]
     Events {
         #[command(flatten)]
         query: Query,
@@ -60,12 +66,16 @@ pub(crate) enum Command {
         list: bool,
     },
     /// Guard sites that fail, with their bridges
+    #[command(after_help = "Example:\n  jitlens guards app.log --at app.py")]
     Guards(Query),
     /// Map checks and transitions by site
+    #[command(after_help = "Example:\n  jitlens maps app.log --sort maps")]
     Maps(Query),
     /// Source lines with their counts, hottest function first
+    #[command(after_help = "Example:\n  jitlens annotate app.log --mine --source-root ~/src/app")]
     Annotate(Query),
     /// What costs the program time, at which line, and what to try
+    #[command(after_help = "Example:\n  jitlens findings app.log --fail-on warning")]
     Findings {
         #[command(flatten)]
         query: Query,
@@ -74,6 +84,7 @@ pub(crate) enum Command {
         fail_on: Option<Severity>,
     },
     /// A call tree with self and total for each node
+    #[command(after_help = "Example:\n  jitlens tree app.log --of work --invert")]
     Tree {
         #[command(flatten)]
         query: Query,
@@ -83,8 +94,10 @@ pub(crate) enum Command {
         shape: ShapeArgs,
     },
     /// Write an HTML report, or a file for Firefox Profiler, Perfetto or a flame graph tool
+    #[command(after_help = "Example:\n  jitlens export app.log --to html -o report.html --open")]
     Export(ExportArgs),
     /// Compare two runs by source location
+    #[command(after_help = "Example:\n  jitlens diff before.log after.log --fail-over 5")]
     Diff(DiffArgs),
     /// Run a program with logging and sampling on, and then report
     #[command(after_help = "Example:\n  jitlens record -- pypy3 app.py")]
@@ -96,6 +109,14 @@ pub(crate) enum Command {
         #[arg(required = true, trailing_var_arg = true)]
         command: Vec<OsString>,
     },
+    /// Print a shell's completions
+    #[command(
+        after_help = "Example:\n  jitlens completions bash > ~/.local/share/bash-completion/completions/jitlens"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    #[command(after_help = "Example:\n  jitlens man > ~/.local/share/man/man1/jitlens.1")]
+    Man,
 }
 
 #[derive(Debug, Args)]

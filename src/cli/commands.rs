@@ -18,6 +18,8 @@ pub(crate) type Tripped = bool;
 /// Returns the exit status.
 pub(crate) fn run(command: Command) -> Result<u8> {
     let tripped = match command {
+        Command::Completions { shell } => crate::manual::completions(shell).map(|()| false),
+        Command::Man => crate::manual::man_page().map(|()| false),
         Command::Record { output, command } => {
             return crate::record::run(&command, output.as_deref());
         }
@@ -90,8 +92,12 @@ pub(crate) fn read(
 ) -> Result<&'static Profile> {
     let mut options = input.read_options()?;
     options.keep_op_text = keep_op_text;
+    let profile = crate::progress::show(logs, |counter| {
+        options.bytes_read = counter;
+        Profile::read(logs, &options)
+    })?;
     // Freeing a large profile piece by piece takes time that exiting does not.
-    Ok(Box::leak(Box::new(Profile::read(logs, &options)?)))
+    Ok(Box::leak(Box::new(profile)))
 }
 
 /// Reads the query's logs, and hands them to `answer` filtered.

@@ -4,7 +4,9 @@ mod args;
 mod commands;
 mod compare;
 mod export;
+mod manual;
 mod output;
+mod progress;
 mod record;
 mod tree;
 

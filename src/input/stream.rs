@@ -2,6 +2,8 @@
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -45,12 +47,12 @@ pub(crate) struct Recorded {
 
 impl<'a> Stream<'a> {
     /// Opens a file, or standard input for `-`.
-    pub(crate) fn open(path: &Path) -> Result<Self> {
+    pub(crate) fn open(path: &Path, counter: Option<Arc<AtomicU64>>) -> Result<Self> {
         if path == Path::new("-") {
-            return Self::new("standard input", io::stdin());
+            return Self::new("standard input", Counted(io::stdin(), counter));
         }
         let file = std::fs::File::open(path).map_err(|cause| Error::io(path.display(), cause))?;
-        let stream = Self::new(&path.display().to_string(), file)?;
+        let stream = Self::new(&path.display().to_string(), Counted(file, counter))?;
         Ok(Self { folder: path.parent().map(Path::to_owned), ..stream })
     }
 
@@ -126,6 +128,17 @@ impl Read for Stream<'_> {
             }
         };
         self.bytes += size as u64;
+        Ok(size)
+    }
+}
+
+/// Counts bytes before they are decompressed, so that they compare with the file's size.
+struct Counted<R>(R, Option<Arc<AtomicU64>>);
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let size = self.0.read(buffer)?;
+        self.1.as_ref().inspect(|counter| _ = counter.fetch_add(size as u64, Ordering::Relaxed));
         Ok(size)
     }
 }

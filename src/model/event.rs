@@ -112,6 +112,8 @@ pub(crate) mod labels {
     pub(crate) const FLUSH: &str = "flush";
     pub(crate) const EXCEPTION: &str = "exception";
     pub(crate) const FRAME_FORCING: &str = "frame forcing";
+    /// A call that can run any code, and whose callee the log does not name.
+    pub(crate) const INDIRECT_CALL: &str = "indirect call";
     pub(crate) const LOGGING: &str = "logging";
 }
 

@@ -62,7 +62,7 @@ pub(crate) fn parse(folder: &Path, settings: Settings) -> Result<Option<Recordin
     })?;
     let mut recording = Recording { manifest, samples: FastMap::default(), problems: Vec::new() };
     if recording.manifest.sample_period.is_some() {
-        match Stream::open(&samples) {
+        match Stream::open(&samples, None) {
             Ok(stream) => recording.read_samples(Blocks::new(stream, settings.block_size))?,
             Err(error) => {
                 recording.manifest.sample_period = None;

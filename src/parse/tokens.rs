@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use nom::bytes::complete::{tag, take_while1};
+use nom::bytes::complete::tag;
 use nom::combinator::opt;
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
@@ -15,23 +15,38 @@ pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(bytes)
 }
 
-fn digits<const RADIX: u32>(input: &[u8]) -> Parsed<'_, u64> {
-    take_while1(|byte| char::from(byte).is_digit(RADIX))
-        .map_opt(|digits: &[u8]| {
-            digits.iter().try_fold(0u64, |number, &digit| {
-                let digit = char::from(digit).to_digit(RADIX)?;
-                number.checked_mul(RADIX.into())?.checked_add(digit.into())
-            })
-        })
-        .parse_complete(input)
+/// In one pass, since most of a log's tokens are numbers.
+#[inline(always)]
+fn digits<const RADIX: u8>(input: &[u8]) -> Parsed<'_, u64> {
+    const VALUES: [u8; 256] = {
+        let (mut values, mut byte) = ([u8::MAX; 256], 0);
+        while byte < 128 {
+            if let Some(digit) = (byte as u8 as char).to_digit(16) {
+                values[byte] = digit as u8;
+            }
+            byte += 1;
+        }
+        values
+    };
+    let (mut number, mut length) = (0u64, 0);
+    for digit in
+        input.iter().map(|&byte| VALUES[usize::from(byte)]).take_while(|&digit| digit < RADIX)
+    {
+        let next =
+            number.checked_mul(RADIX.into()).and_then(|number| number.checked_add(digit.into()));
+        (number, length) = (next.ok_or(nom::Err::Error(()))?, length + 1);
+    }
+    if length == 0 { Err(nom::Err::Error(())) } else { Ok((&input[length..], number)) }
 }
 
 /// Fails on overflow.
+#[inline]
 pub(crate) fn decimal(input: &[u8]) -> Parsed<'_, u64> {
     digits::<10>(input)
 }
 
 /// Fails on overflow.
+#[inline]
 pub(crate) fn hex(input: &[u8]) -> Parsed<'_, u64> {
     digits::<16>(input)
 }
@@ -53,6 +68,7 @@ pub(crate) fn address(input: &[u8]) -> Parsed<'_, u64> {
 }
 
 /// The value of `parser`, if it takes all of `input`.
+#[inline]
 pub(crate) fn whole<'a, T>(
     mut parser: impl Parser<&'a [u8], Output = T, Error = ()>,
     input: &'a [u8],

@@ -107,12 +107,14 @@ impl Matcher {
     }
 
     /// Everything but the event's place, which `--mine` may change.
+    #[inline(always)]
     pub(super) fn accepts_event(&self, profile: &Profile, event: &Event) -> bool {
         self.labels.as_ref().is_none_or(|labels| labels[event.label.index()])
             && (self.categories.is_empty() || self.categories.contains(&event.category))
             && self.accepts_loop(|| profile.loop_of(event))
     }
 
+    #[inline(always)]
     pub(super) fn accepts_loop(&self, owner: impl FnOnce() -> Option<LoopId>) -> bool {
         self.loops.as_ref().is_none_or(|loops| owner().is_some_and(|owner| loops[owner]))
     }
@@ -121,6 +123,7 @@ impl Matcher {
         self.frames.as_ref().is_none_or(|frames| frames[frame])
     }
 
+    #[inline(always)]
     pub(super) fn accepts_place(&self, profile: &Profile, stack: Option<StackId>) -> bool {
         self.frames
             .as_ref()

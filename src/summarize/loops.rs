@@ -72,12 +72,7 @@ impl<'a> View<'a> {
         merge_by: impl Fn(LoopId) -> K,
     ) -> Vec<LoopRow<'a>> {
         let profile = self.profile;
-        let mut categories = profile.loops.parallel(Vec::new());
-        for ((owner, category), tally) in
-            self.group(|event, _| Some((profile.loop_of(event)?, event.category)))
-        {
-            categories[owner].push((category, tally));
-        }
+        let categories = self.breakdown();
         let mut bridges = profile.loops.parallel(0);
         for (id, trace) in profile.traces.entries() {
             let owner = &profile.loops[trace.owner];

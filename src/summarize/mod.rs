@@ -1,6 +1,7 @@
 //! Questions about a profile, answered as plain rows. Nothing here knows a VM.
 
 mod attributes;
+mod breakdown;
 mod callers;
 mod chains;
 mod decisions;

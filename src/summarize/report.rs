@@ -85,6 +85,8 @@ impl<'a> View<'a> {
         let mut labels =
             if profile.decisions.is_empty() { Vec::new() } else { self.events(&[Key::Label]) };
         labels.retain(|row| row.category == Some(Category::Debug));
+        // Both halves start from this.
+        self.total_work();
         let rest =
             || (self.loop_rows(|owner| owner), self.time_split(), self.timeline(WARM_UP_PERIODS));
         let (findings, (loops, time, warm_up)) = rayon::join(|| self.findings(sources), rest);

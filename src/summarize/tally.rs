@@ -59,6 +59,7 @@ pub(super) struct Tally {
 }
 
 impl Tally {
+    #[inline(always)]
     pub(super) fn add_event(&mut self, event: &Event, count: Option<Count>) {
         match (event.kind, count) {
             (EventKind::Op | EventKind::Marker, Some(count)) => {

@@ -93,7 +93,7 @@ impl Timing {
         within
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn includes(&self, event: EventId) -> bool {
         self.within.as_ref().is_none_or(|within| within[event])
     }
@@ -102,7 +102,7 @@ impl Timing {
         self.own[event].checked_sub(1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_to(&self, tally: &mut Tally, profile: &Profile, id: EventId, event: &Event) {
         let run = &profile.runs[event.run];
         match (run.sampling, run.unit) {

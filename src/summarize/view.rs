@@ -5,13 +5,14 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
+use super::breakdown::Breakdown;
 use super::callers::Ownership;
 use super::chains::Chains;
 use super::filter::{Filter, Matcher};
 use super::mine::Charges;
 use super::tally::Tally;
 use super::timing::Timing;
-use crate::model::{Count, Event, EventId, EventKind, FastMap, Id, Profile, StackId, Unit};
+use crate::model::{Category, Count, Event, EventId, EventKind, FastMap, Id, Profile, StackId};
 use crate::{Error, Result};
 
 /// A [`Profile`] with a [`Filter`] applied. Every question is a method of it.
@@ -22,8 +23,15 @@ pub struct View<'a> {
     pub(super) matcher: Matcher,
     pub(super) timing: Arc<Timing>,
     pub(super) charges: Option<Arc<Charges>>,
-    total_work: Arc<OnceLock<Option<u64>>>,
-    chains: Arc<OnceLock<Chains>>,
+    pub(super) shared: Arc<Shared>,
+}
+
+/// What a view has worked out that its filter has no part in.
+#[derive(Debug, Default)]
+pub(super) struct Shared {
+    pub(super) breakdown: OnceLock<Breakdown>,
+    pub(super) total_work: OnceLock<Option<u64>>,
+    chains: OnceLock<Chains>,
 }
 
 /// A selected event, at the stack that it is charged to.
@@ -55,15 +63,8 @@ impl Profile {
 impl<'a> View<'a> {
     fn new(profile: &'a Profile, filter: Filter, matcher: Matcher) -> Self {
         let timing = Arc::new(Timing::new(profile, &filter));
-        let mut view = Self {
-            profile,
-            filter,
-            matcher,
-            timing,
-            charges: None,
-            total_work: Arc::default(),
-            chains: Arc::default(),
-        };
+        let mut view =
+            Self { profile, filter, matcher, timing, charges: None, shared: Arc::default() };
         if view.filter.mine {
             view.charges =
                 Some(Arc::new(Charges::new(&view, Ownership::new(profile, &view.filter.my_code))));
@@ -92,13 +93,8 @@ impl<'a> View<'a> {
         count.filter(|_| !self.filter.has_window())
     }
 
-    /// The work of all runs, whatever the filter.
-    pub(super) fn total_work(&self) -> Option<u64> {
-        *self.total_work.get_or_init(|| self.unfiltered().total().weight(Unit::Ops))
-    }
-
     pub(super) fn chains(&self) -> &Chains {
-        self.chains.get_or_init(|| Chains::new(self.profile))
+        self.shared.chains.get_or_init(|| Chains::new(self.profile))
     }
 
     pub(super) fn total(&self) -> Tally {
@@ -137,7 +133,7 @@ impl<'a> View<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_event(&self, tally: &mut Tally, id: EventId, event: &Event) {
         tally.add_event(event, self.count(event));
         self.timing.add_to(tally, self.profile, id, event);
@@ -149,7 +145,7 @@ impl<'a> View<'a> {
         tally
     }
 
-    #[inline]
+    #[inline(always)]
     fn accepts(&self, id: EventId, event: &Event, stack: Option<StackId>) -> bool {
         self.matcher.accepts_event(self.profile, event)
             && self.matcher.accepts_place(self.profile, stack)
@@ -158,7 +154,7 @@ impl<'a> View<'a> {
 
     /// The event, if it is selected. Under `mine`, one with no user frame keeps its own stack,
     /// since a single event cannot be split.
-    #[inline]
+    #[inline(always)]
     pub(super) fn pick(&self, id: EventId) -> Option<Selected<'a>> {
         let event = &self.profile.events[id];
         let stack = self
@@ -179,7 +175,7 @@ impl<'a> View<'a> {
         key: impl Fn(&Event, Option<StackId>) -> Option<K> + Sync,
     ) -> FastMap<K, Tally>
     where
-        K: Hash + Eq + Send,
+        K: Copy + Hash + Eq + Send,
     {
         let mut groups = self
             .fold(|id, event| key(event, self.pick(id).filter(|_| !self.is_split(event))?.stack));
@@ -197,16 +193,26 @@ impl<'a> View<'a> {
         key: impl Fn(EventId, &Event) -> Option<K> + Sync,
     ) -> FastMap<K, Tally>
     where
-        K: Hash + Eq + Send,
+        K: Copy + Hash + Eq + Send,
     {
         let size = self.profile.events.len().div_ceil(rayon::current_num_threads()).max(1 << 15);
         let chunks = self.profile.events.par_chunks(size).enumerate().map(|(chunk, events)| {
             let mut groups: FastMap<K, Tally> = FastMap::default();
+            // Neighbours of one category mostly share their key, which spares the lookup.
+            let mut latest: [Option<(K, usize)>; Category::ALL.len()] = [None; _];
             for (index, event) in events.iter().enumerate() {
                 let id = EventId::new(chunk * size + index);
-                if let Some(key) = key(id, event) {
-                    self.add_event(groups.entry(key).or_default(), id, event);
-                }
+                let Some(key) = key(id, event) else { continue };
+                let latest = &mut latest[event.category as usize];
+                let (_, group) = *latest.insert(
+                    latest.filter(|&(known, _)| known == key).unwrap_or_else(|| {
+                        let entry = groups.entry(key);
+                        let group = entry.index();
+                        entry.or_default();
+                        (key, group)
+                    }),
+                );
+                self.add_event(&mut groups[group], id, event);
             }
             groups
         });

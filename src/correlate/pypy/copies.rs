@@ -32,6 +32,14 @@ struct Segment<'a> {
 
 /// Looks at the trace that `walker` has just walked.
 pub(super) fn find(profile: &mut Profile, node: &Node, walker: &OpWalker) {
+    let may_copy = |op: usize| {
+        node.meaning(op).joins_strings
+            || (node.meaning(op).role == Role::Call
+                && profile.text(node.meaning(op).label) == BUILDER)
+    };
+    if !(0..node.listing.ops.len()).any(may_copy) {
+        return;
+    }
     let ops: Vec<usize> = (0..node.listing.ops.len()).collect();
     for ops in ops.split_inclusive(|&op| node.meaning(op).role == Role::Label) {
         let builds = |op: usize| {

@@ -247,7 +247,7 @@ fn callee_name(shape: &Shape) -> &str {
     let callee = shape.subject.as_str();
     match callee {
         "" if shape.name.starts_with("call_release_gil") => return "external function",
-        "" if shape.name.starts_with("call_may_force") => return "indirect call",
+        "" if shape.name.starts_with("call_may_force") => return labels::INDIRECT_CALL,
         "" => return "indirect helper",
         _ => {}
     }

@@ -54,6 +54,7 @@ pub(crate) enum SectionKind {
     CodeCollection,
     Summary,
     Counters,
+    CodeDump,
     /// Any other section that exists only to print.
     Logging,
     MinorGc,
@@ -73,6 +74,7 @@ impl SectionKind {
             "jit-backend" => Self::Backend,
             "jit-log-opt-loop" | "jit-log-opt-bridge" => Self::Listing,
             "jit-backend-addr" => Self::Address,
+            "jit-backend-dump" => Self::CodeDump,
             "jit-abort" => Self::Rejection,
             "jit-disableinlining" => Self::Inlining,
             "jit-invalidate-quasi-immutable" => Self::Invalidation,
@@ -100,7 +102,12 @@ impl SectionKind {
     pub(super) fn has_content(self) -> bool {
         !matches!(
             self,
-            Self::Optimize | Self::Backend | Self::Logging | Self::GcSetup | Self::GcDetail
+            Self::Optimize
+                | Self::Backend
+                | Self::CodeDump
+                | Self::Logging
+                | Self::GcSetup
+                | Self::GcDetail
         )
     }
 }

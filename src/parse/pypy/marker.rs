@@ -38,9 +38,8 @@ pub(super) fn markers(block: &[u8]) -> impl Iterator<Item = Marker<'_>> {
 }
 
 fn marker_at(block: &[u8], bracket: usize) -> Option<Marker<'_>> {
-    let is_digit = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
-    let digits = block[..bracket].iter().rev().take(17).take_while(is_digit).count();
-    let start = (bracket - digits).checked_sub(1).filter(|&start| block[start] == b'[')?;
+    let digits = block[..bracket].iter().rev().take(17).position(|&byte| byte == b'[')?;
+    let start = bracket - digits - 1;
     let ticks = whole(hex, &block[start + 1..bracket])?;
 
     let rest = &block[bracket + 2..block.len().min(bracket + 2 + MAX_NAME)];

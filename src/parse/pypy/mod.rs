@@ -38,10 +38,12 @@ pub(super) fn parse(stream: Stream, settings: Settings) -> Result<Log> {
     let mut scanner = Scanner::new(blocks.name());
     let mut failure = None;
     let batches = std::iter::from_fn(|| {
-        next_batch(&mut blocks, &mut scanner, settings.block_size).unwrap_or_else(|error| {
-            failure = Some(error);
-            None
-        })
+        next_batch(&mut blocks, &mut scanner, settings.block_size.saturating_mul(2)).unwrap_or_else(
+            |error| {
+                failure = Some(error);
+                None
+            },
+        )
     });
     let workers: Vec<Worker> = batches
         .fuse()

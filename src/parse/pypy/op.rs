@@ -6,7 +6,6 @@ use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till, take_while1};
 use nom::character::complete::{char, i64};
 use nom::combinator::{opt, rest};
-use nom::multi::many1_count;
 use nom::sequence::{delimited, preceded, terminated};
 
 use super::shape::ShapeRef;
@@ -76,6 +75,7 @@ fn name(input: &[u8]) -> Parsed<'_, &[u8]> {
     take_while1(|byte| matches!(byte, b'a'..=b'z' | b'_' | b'0'..=b'9')).parse_complete(input)
 }
 
+#[inline(always)]
 fn variable(input: &[u8]) -> Parsed<'_, Variable> {
     let kind = match input.first() {
         Some(b'p') => 0,
@@ -129,7 +129,7 @@ fn merge_point(inner: &[u8]) -> Option<(u32, &[u8])> {
     fn depth(input: &[u8]) -> Parsed<'_, u32> {
         decimal.map_res(u32::try_from).parse_complete(input)
     }
-    let ids = opt(many1_count((i64, tag(", "))));
+    let ids = opt((opt(char('-')), decimal, tag(", ")));
     let leading = opt(terminated(depth, (tag(", "), ids)));
     let (leading, quoted) = whole((leading, preceded(char('\''), rest)), inner)?;
     if let [location @ .., b'\''] = quoted {

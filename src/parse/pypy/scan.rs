@@ -146,6 +146,9 @@ impl Scanner {
             self.names.insert_full(marker.name.into(), SectionKind::of(&text(marker.name))).0
         });
         let (kind, name, section) = (self.names[name], name as u32, self.sections.len() as u32);
+        if self.resume(kind, name) {
+            return Ok(());
+        }
         let parent = self.open.last().map(|open| open.section);
         let open = self.steps.len() as u32;
         self.sections.push(Section { kind, name, line: self.line, parent, open, close: None });
@@ -163,6 +166,20 @@ impl Scanner {
         Ok(())
     }
 
+    /// Code is dumped in dozens of sections a trace, one straight after another. They count as one.
+    fn resume(&mut self, kind: SectionKind, name: u32) -> bool {
+        let (section, last_step) =
+            (self.sections.len().wrapping_sub(1) as u32, self.steps.len().wrapping_sub(1) as u32);
+        let is_repeat = |last: &&mut Section| {
+            kind == SectionKind::CodeDump && last.name == name && last.close == Some(last_step)
+        };
+        let Some(last) = self.sections.last_mut().filter(is_repeat) else { return false };
+        last.close = None;
+        self.steps.pop();
+        self.open.push(Open { section, name, body: None });
+        true
+    }
+
     /// Closes the innermost section of that name: with threads, sections are not always a tree.
     fn close(&mut self, marker: &Marker) {
         let name = self.names.get_index_of(marker.name).map(|name| name as u32);
@@ -175,6 +192,18 @@ impl Scanner {
         match position {
             Some(position) => {
                 let closed = self.open.remove(position);
+                // A detail of a collection has no time of its own, and most of a log's sections are those.
+                let is_detail = |last: &mut Section| {
+                    last.kind == SectionKind::GcDetail
+                        && last.parent.is_some()
+                        && last.open as usize + 1 == self.steps.len()
+                };
+                if closed.section as usize + 1 == self.sections.len()
+                    && self.sections.pop_if(is_detail).is_some()
+                {
+                    self.steps.pop();
+                    return;
+                }
                 self.sections[closed.section as usize].close = Some(self.steps.len() as u32);
                 self.set_aside(closed);
             }

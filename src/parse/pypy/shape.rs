@@ -17,11 +17,22 @@ pub(crate) struct Shape {
     pub(crate) detail: String,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ShapeRef<'a> {
     pub(crate) name: &'a [u8],
     pub(crate) subject: &'a [u8],
     pub(crate) detail: &'a [u8],
+}
+
+impl Hash for ShapeRef<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(self.name);
+        [self.subject, self.detail]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .for_each(|part| state.write(part));
+    }
 }
 
 #[derive(PartialEq, Eq)]
@@ -47,7 +58,12 @@ impl Hash for Stored {
 
 impl Equivalent<Stored> for ShapeRef<'_> {
     fn equivalent(&self, stored: &Stored) -> bool {
-        *self == stored.parts()
+        let stored = stored.parts();
+        // Most shapes have an empty part, and comparing even those would be a call.
+        let same = |a: &[u8], b: &[u8]| a.len() == b.len() && (a.is_empty() || a == b);
+        same(self.name, stored.name)
+            && same(self.subject, stored.subject)
+            && same(self.detail, stored.detail)
     }
 }
 

@@ -3,15 +3,13 @@
 use super::draft::{Context, Cost, Draft, grouped_by, ranked, severity, sum};
 use super::{Kind, Severity, forced_frames};
 use crate::model::figures::count;
-use crate::model::{EventId, FastSet};
+use crate::model::{EventId, FastSet, labels};
 
 const OPS_PER_CALL: f64 = 100.0;
 /// The guessed cost of the calls, against the work of the whole run.
 const SHARE_OF_WORK: [f64; 3] = [0.15, 0.3, f64::INFINITY];
 const HOT_SHARE: f64 = 0.05;
 const FEWEST_CALLS: u64 = 100_000;
-/// The label of a call through a pointer, which is how most built-in functions are reached.
-const NAMELESS: &str = "indirect call";
 
 pub(super) fn find(context: &Context) -> Vec<Draft> {
     let profile = context.view.profile;
@@ -56,7 +54,7 @@ fn draft(context: &Context, topic: &str, mut calls: Vec<EventId>) -> Option<Draf
         .filter(|_| executions >= FEWEST_CALLS)?;
     calls.sort_by_key(|&call| std::cmp::Reverse(context.executions(call)));
     let is_actionable = !context.is_in_library(calls[0])
-        && calls.iter().any(|&call| context.label(call) != NAMELESS);
+        && calls.iter().any(|&call| context.label(call) != labels::INDIRECT_CALL);
     let severity = if is_actionable { severity } else { Severity::Info };
     let callees: FastSet<&str> = calls.iter().map(|&call| context.label(call)).collect();
     let callees = callees.into_iter().take(4).collect::<Vec<_>>().join(", ");

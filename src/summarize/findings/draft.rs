@@ -1,7 +1,9 @@
 //! What rules are given, and what they hand back.
 
 use super::{Kind, Severity};
-use crate::model::{Category, EventId, FastMap, FrameId, LoopId, RunId, Table, Unit, Words};
+use crate::model::{
+    Category, EventId, FastMap, FrameId, LoopId, RunId, Table, TraceId, Unit, Words,
+};
 use crate::summarize::View;
 use crate::summarize::callers::Ownership;
 use crate::summarize::tally::Tally;
@@ -79,6 +81,7 @@ pub(super) struct Context<'a> {
     pub(super) view: View<'a>,
     pub(super) loops: Table<LoopId, Tally>,
     pub(super) ownership: Ownership,
+    traces: Table<RunId, Vec<TraceId>>,
     total_work: f64,
 }
 
@@ -86,13 +89,19 @@ impl<'a> Context<'a> {
     pub(super) fn new(view: View<'a>) -> Self {
         let profile = view.profile;
         let mut loops = profile.loops.parallel(Tally::default());
-        for (owner, tally) in view.group(|event, _| profile.loop_of(event)) {
-            loops[owner] = tally;
+        for (owner, categories) in view.breakdown().entries() {
+            categories.iter().for_each(|(_, tally)| loops[owner].merge(tally));
         }
+        let mut traces = profile.runs.parallel(Vec::new());
+        profile
+            .traces
+            .entries()
+            .for_each(|(id, trace)| traces[profile.loops[trace.owner].run].push(id));
         let ownership = Ownership::new(profile, &view.filter.my_code);
         Self {
             total_work: loops.iter().map(|tally| tally.work as f64).sum(),
             loops,
+            traces,
             ownership,
             view,
         }
@@ -141,6 +150,33 @@ impl<'a> Context<'a> {
         let measured =
             self.view.profile.runs.ids().filter_map(|run| self.nanoseconds(run)).sum::<f64>();
         measured.max(self.total_work * NANOSECONDS_PER_OP).max(1.0)
+    }
+
+    /// The ops of one run. With many runs, a pass over all events for each would be quadratic.
+    pub(super) fn ops_of(&self, run: RunId) -> impl Iterator<Item = EventId> {
+        self.traces[run].iter().flat_map(|&trace| self.view.profile.traces[trace].op_events())
+    }
+
+    /// The part of `rows` that belongs to `run`. Spans and slices are stored a run at a time.
+    pub(super) fn of_run<T>(
+        &self,
+        run: RunId,
+        rows: &'a [T],
+        event: impl Fn(&T) -> EventId,
+    ) -> &'a [T] {
+        let run_of = |row: &T| self.view.profile.events[event(row)].run;
+        &rows[rows.partition_point(|row| run_of(row) < run)
+            ..rows.partition_point(|row| run_of(row) <= run)]
+    }
+
+    /// The collections of one run.
+    pub(super) fn collections(&self, run: RunId) -> impl Iterator<Item = EventId> {
+        let profile = self.view.profile;
+        let events =
+            self.of_run(run, &profile.spans, |span| span.event).iter().map(|span| span.event);
+        events.filter(|&id| {
+            profile.events[id].category == Category::Gc && self.view.timing.includes(id)
+        })
     }
 
     /// The first op of a loop, to stand for it.

@@ -24,10 +24,7 @@ fn draft(context: &Context, run: RunId) -> Option<Draft> {
     let profile = context.view.profile;
     let seconds = context.nanoseconds(run).filter(|&it| it > 0.0)? / 1e9;
     let counted = profile.runs[run].forced_frames.filter(|&forced| forced >= FEWEST).unwrap_or(0);
-    let calls = profile
-        .events
-        .ids()
-        .filter(|&id| profile.events[id].run == run && context.slow_call(id) == Some(TOPIC));
+    let calls = context.ops_of(run).filter(|&id| context.slow_call(id) == Some(TOPIC));
     let calls: Vec<_> = calls.map(|id| (id, context.executions(id))).collect();
     let requests = sum(calls.iter().map(|&(_, count)| count));
     let weighed = if requests >= FEWEST_REQUESTS { requests / REQUESTS_PER_FRAME } else { 0 };
@@ -81,9 +78,8 @@ fn suspects(context: &Context, run: RunId) -> Vec<(EventId, u64)> {
     if !failing.is_empty() {
         return failing;
     }
-    profile
-        .events
-        .ids()
+    context
+        .ops_of(run)
         .filter(|&id| is_guard(id, &[labels::FRAME_FORCING]))
         .map(|id| (id, context.executions(id)))
         .collect()

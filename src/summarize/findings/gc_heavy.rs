@@ -20,18 +20,14 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
 
 fn draft(context: &Context, run: RunId) -> Option<Draft> {
     let (view, profile) = (&context.view, context.view.profile);
-    let is = |category, &id: &EventId| {
-        profile.events[id].run == run
-            && profile.events[id].category == category
-            && view.timing.includes(id)
-    };
-    let collections: Vec<EventId> =
-        profile.spans.iter().map(|span| span.event).filter(|id| is(Category::Gc, id)).collect();
+    let collections: Vec<EventId> = context.collections(run).collect();
     let nanoseconds = sum(collections.iter().filter_map(|&id| view.timing.own(id))) as f64;
     let share = nanoseconds / context.nanoseconds(run)?;
     let severity = severity(share, SHARE_OF_RUN)?;
     let has_file = |id| context.line(id).is_some_and(|line| profile.frames[line].file.is_some());
-    let allocations = profile.events.ids().filter(|id| is(Category::Alloc, id) && has_file(*id));
+    let allocations = context
+        .ops_of(run)
+        .filter(|&id| profile.events[id].category == Category::Alloc && has_file(id));
     let lines = ranked(
         allocations
             .map(|id| (context.line(id), context.executions(id)))

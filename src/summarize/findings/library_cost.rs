@@ -1,10 +1,13 @@
 //! Much of the work is in library code. Using a library is no fault, so only the traps that the
 //! grammar lists are warnings.
 
+use std::cell::OnceCell;
+
 use super::draft::{Context, Cost, Draft, ranked, sum};
 use super::{Kind, Severity};
 use crate::model::figures::{percent, plural};
 use crate::model::{Event, FastSet, FileId, FrameId, Profile, Table, Trap};
+use crate::summarize::breakdown::Stretch;
 use crate::summarize::callers::{Ownership, Shares};
 
 const SHARE_OF_WORK: f64 = 0.05;
@@ -39,18 +42,30 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
             .map(|file| libraries[file])
     };
     let of_stacks = profile.stacks.map(|stack| library_of(stack.frame));
-    let of_event = |event: &Event| of_stacks[event.stack?];
-    let totals = context.view.group(|event, _| of_event(event));
-    let drafts = totals.iter().filter_map(|(&library, tally)| {
+    let mut stretches = vec![Vec::new(); names.len()];
+    for stretch in context.view.stretches() {
+        stretch
+            .stack
+            .and_then(|stack| of_stacks[stack])
+            .inspect(|&library| stretches[library].push(stretch));
+    }
+    let shares = OnceCell::new();
+    let drafts = stretches.iter().enumerate().filter_map(|(library, inside)| {
+        let work = sum(inside.iter().map(|stretch| stretch.work));
         let trap = traps.iter().find(|trap| trap.name == names[library]);
-        let share = context.share_of_work(tally.work as f64);
-        if share < (if trap.is_some() { NOTABLE_SHARE } else { SHARE_OF_WORK })
-            || tally.work < LEAST_WORK
+        let share = context.share_of_work(work as f64);
+        if share < (if trap.is_some() { NOTABLE_SHARE } else { SHARE_OF_WORK }) || work < LEAST_WORK
         {
             return None;
         }
-        let is_inside = |event: &Event| of_event(event) == Some(library);
-        let mut lines = callers(context, ownership, is_inside);
+        let is_inside =
+            |event: &Event| event.stack.and_then(|stack| of_stacks[stack]) == Some(library);
+        let mut lines = callers(
+            context,
+            ownership,
+            shares.get_or_init(|| Shares::new(profile, ownership)),
+            inside,
+        );
         let traced = |lines: &[(FrameId, u64)]| sum(lines.iter().map(|&(_, work)| work));
         let mut is_avoidable = trap.is_some();
         if let Some(trap) = trap {
@@ -58,11 +73,8 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
                 .frames
                 .entries()
                 .map(|(id, frame)| frame.file.is_none() || library_of(id) == Some(library));
-            let direct = callers(
-                context,
-                &Ownership::with_library(profile, is_library.collect()),
-                is_inside,
-            );
+            let only_this = Ownership::with_library(profile, is_library.collect());
+            let direct = callers(context, &only_this, &Shares::new(profile, &only_this), inside);
             // What the standard library does with its own modules is not the user's choice.
             let root = |file| split_path(profile, file).0;
             let roots: FastSet<_> = profile
@@ -79,9 +91,9 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
                 trap.name.strip_suffix("()") == Some(profile.text(profile.frames[line].name()))
             };
             let internal = internal.filter(|&&(line, _)| !is_wrapper(line));
-            is_avoidable = sum(internal.map(|&(_, work)| work)) < tally.work / 2;
+            is_avoidable = sum(internal.map(|&(_, work)| work)) < work / 2;
             // Where other libraries make the calls, their lines say more than none.
-            if traced(&lines) < tally.work / 2 {
+            if traced(&lines) < work / 2 {
                 lines = direct;
             }
         }
@@ -94,14 +106,10 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
             .filter(|_| lines.is_empty())
             .map(|&(start, _)| context.view.line_of(start));
         // A program that lives in a library folder has no line to change in this.
-        if trap.is_none() && traced(&lines) < tally.work / 10 {
+        if trap.is_none() && traced(&lines) < work / 10 {
             return None;
         }
-        let (anchor, _) = profile
-            .events
-            .entries()
-            .filter(|(_, event)| is_inside(event))
-            .max_by_key(|&(id, _)| context.executions(id))?;
+        let anchor = inside.iter().max_by_key(|stretch| stretch.work)?.first;
         let severity =
             if is_avoidable && share >= SHARE_OF_WORK { Severity::Warning } else { Severity::Info };
         let message = format!("{} is {} of the JIT's work", names[library], percent(share));
@@ -112,7 +120,7 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
             }
             count => format!(
                 "Call counts trace {} of that to {}.",
-                percent(traced(&lines) as f64 / tally.work as f64),
+                percent(traced(&lines) as f64 / work as f64),
                 plural(Some(count as u64), "calling line")
             ),
         };
@@ -120,9 +128,9 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
             lines,
             place,
             details: vec![detail],
-            evidence: vec![("work", tally.work as f64), ("work_share", share)],
+            evidence: vec![("work", work as f64), ("work_share", share)],
             advice: trap.filter(|_| is_avoidable).map(|trap| trap.advice.clone()),
-            ..Draft::new(Kind::LibraryCost, severity, anchor, message, Cost::Ops(tally.work as f64))
+            ..Draft::new(Kind::LibraryCost, severity, anchor, message, Cost::Ops(work as f64))
         })
     });
     drafts.collect()
@@ -160,30 +168,29 @@ fn covers(trap: &Trap, short: &str) -> bool {
     trap.files.iter().any(|path| short == path || (path.ends_with('/') && short.starts_with(path)))
 }
 
-/// The lines that the work of the events `is_inside` is charged to.
+/// The lines that the work of `stretches` is charged to.
 fn callers(
     context: &Context,
     ownership: &Ownership,
-    is_inside: impl Fn(&Event) -> bool + Sync,
+    shares: &Shares,
+    stretches: &[Stretch],
 ) -> Vec<(FrameId, u64)> {
     let (view, profile) = (&context.view, context.view.profile);
     let line = |stack| profile.top(stack).map(|frame| view.line_of(frame));
-    let parts = view.group(|event, _| {
-        is_inside(event)
-            .then(|| line(ownership.user_stack(event.stack)).ok_or(profile.loop_of(event)))
-    });
-    let shares = Shares::new(profile, ownership);
-    let mut lines = Vec::new();
-    for (place, tally) in parts {
-        match place {
-            Ok(line) => lines.push((Some(line), tally.work)),
-            Err(owner) => {
-                let callers = owner.map_or(&[][..], |owner| shares.of(owner));
-                lines.extend(callers.iter().map(|&(stack, share)| {
-                    (line(Some(stack)), (tally.work as f64 * share) as u64)
-                }));
-            }
+    let (mut lines, mut by_loop) = (Vec::new(), profile.loops.parallel(0.0));
+    for stretch in stretches {
+        match ownership.user_stack(stretch.stack) {
+            None => by_loop[stretch.owner] += stretch.work as f64,
+            inlined_into => lines.push((line(inlined_into), stretch.work)),
         }
+    }
+    for (owner, &work) in by_loop.entries().filter(|&(_, &work)| work > 0.0) {
+        lines.extend(
+            shares
+                .of(owner)
+                .iter()
+                .map(|&(stack, share)| (line(Some(stack)), (work * share) as u64)),
+        );
     }
     ranked(lines.into_iter().filter(|&(_, work)| work > 0))
 }

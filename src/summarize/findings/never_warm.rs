@@ -21,8 +21,8 @@ fn draft(context: &Context, run: RunId) -> Option<Draft> {
     let (profile, timing) = (context.view.profile, &context.view.timing);
     let stretch = timing.stretch(&profile.runs[run])?;
     let quarter = (stretch.end - stretch.start) / 4;
-    let late = profile
-        .slices
+    let late = context
+        .of_run(run, &profile.slices, |slice| slice.event)
         .iter()
         .filter(|slice| slice.start.saturating_add(slice.weight) > stretch.end - quarter);
     let compiling = late.filter_map(|slice| timing.clip(profile, slice)).filter(|slice| {

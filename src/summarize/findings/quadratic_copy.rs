@@ -3,10 +3,10 @@
 //! The log has no lengths. A string is taken to be long when its loop runs long without a restart,
 //! and when the collector runs about as often as long strings would make it.
 
-use super::draft::{Context, Cost, Draft, grouped_by, ranked, sum};
+use super::draft::{Context, Cost, Draft, NANOSECONDS_PER_OP, grouped_by, ranked, sum};
 use super::{Kind, Severity};
 use crate::model::figures::{count, grouped};
-use crate::model::{CarriedCopy, Category, FastSet};
+use crate::model::{CarriedCopy, FastMap, FastSet, RunId};
 
 const FEWEST_COPIES: u64 = 2000;
 const SHORTEST_STREAK: u64 = 500;
@@ -22,21 +22,23 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
         |copy: &&CarriedCopy| profile.top(copy.stack).map(|frame| profile.groups[frame].function);
     let causes =
         grouped_by(&profile.copies, |copy| (profile.events[copy.event].run, function(copy)));
-    let mut collections = profile.runs.parallel(0);
-    for event in
-        profile.spans.iter().filter(|_| !causes.is_empty()).map(|span| &profile.events[span.event])
-    {
-        collections[event.run] += u64::from(event.category == Category::Gc);
-    }
-    causes
-        .iter()
-        .filter_map(|(&(run, _), copies)| {
-            draft(context, copies, profile.runs[run].holds.gc_time.then_some(collections[run]))
-        })
-        .collect()
+    let mut gc: FastMap<RunId, (u64, u64)> = FastMap::default();
+    let drafts = causes.iter().filter_map(|(&(run, _), copies)| {
+        let times = || context.collections(run).map(|id| context.view.timing.own(id).unwrap_or(0));
+        let (collections, time) =
+            *gc.entry(run).or_insert_with(|| (times().count() as u64, sum(times())));
+        let nanoseconds = context.nanoseconds(run).map_or(0, |_| time);
+        draft(context, copies, profile.runs[run].holds.gc_time.then_some(collections), nanoseconds)
+    });
+    drafts.collect()
 }
 
-fn draft(context: &Context, copies: &[&CarriedCopy], collections: Option<u64>) -> Option<Draft> {
+fn draft(
+    context: &Context,
+    copies: &[&CarriedCopy],
+    collections: Option<u64>,
+    gc_nanoseconds: u64,
+) -> Option<Draft> {
     let profile = context.view.profile;
     let executions = sum(copies.iter().map(|copy| context.executions(copy.event)));
     let loops: FastSet<_> =
@@ -67,7 +69,9 @@ fn draft(context: &Context, copies: &[&CarriedCopy], collections: Option<u64>) -
     let anchor = copies.iter().max_by_key(|copy| context.executions(copy.event))?.event;
     let message = format!("A growing string is copied whole {} times", count(executions));
     let evidence = [("copies", Some(executions)), ("collections", collections)];
-    let cost = Cost::Ops(executions as f64 * streak.max(SHORTEST_STREAK) as f64 / 2.0);
+    // The discarded strings are what the collector spends its time on.
+    let copying = executions as f64 * streak.max(SHORTEST_STREAK) as f64 / 2.0 * NANOSECONDS_PER_OP;
+    let cost = Cost::Nanoseconds(copying + gc_nanoseconds as f64);
     Some(Draft {
         lines: ranked(copies.iter().map(|copy| {
             (

@@ -1,0 +1,81 @@
+//! The sums that most questions start from, each made in one pass and kept with the view.
+
+use std::borrow::Cow;
+
+use super::View;
+use super::tally::Tally;
+use crate::model::{Category, EventId, EventKind, LoopId, StackId, Table};
+
+/// By loop: its events by category.
+pub(super) type Breakdown = Table<LoopId, Vec<(Category, Tally)>>;
+
+/// Neighbouring ops with one stack and one loop.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stretch {
+    pub(super) first: EventId,
+    pub(super) stack: Option<StackId>,
+    pub(super) owner: LoopId,
+    pub(super) work: u64,
+}
+
+impl View<'_> {
+    pub(super) fn breakdown(&self) -> Cow<'_, Breakdown> {
+        let compute = |view: &View| {
+            let mut breakdown = self.profile.loops.parallel(Vec::new());
+            for ((owner, category), tally) in
+                view.group(|event, _| Some((self.profile.loop_of(event)?, event.category)))
+            {
+                breakdown[owner].push((category, tally));
+            }
+            breakdown
+        };
+        if self.filter.selects_events() || self.filter.mine {
+            return Cow::Owned(compute(self));
+        }
+        // Not `get_or_init`: a thread that waits for other threads' work must not hold a lock.
+        if self.shared.breakdown.get().is_none() {
+            _ = self.shared.breakdown.set(compute(self));
+        }
+        Cow::Borrowed(self.shared.breakdown.get_or_init(Breakdown::default))
+    }
+
+    /// The work of all runs, whatever the filter.
+    pub(super) fn total_work(&self) -> Option<u64> {
+        if let Some(&work) = self.shared.total_work.get() {
+            return work;
+        }
+        let unfiltered = self.unfiltered();
+        let counted = unfiltered
+            .breakdown()
+            .iter()
+            .flatten()
+            .filter_map(|(_, tally)| tally.executions.map(|_| tally.work))
+            .reduce(u64::saturating_add);
+        *self.shared.total_work.get_or_init(|| counted)
+    }
+
+    /// All ops that ran, whatever the filter, in a quarter as many rows.
+    pub(super) fn stretches(&self) -> Vec<Stretch> {
+        let mut stretches: Vec<Stretch> = Vec::new();
+        for trace in self.profile.traces.iter() {
+            let (owner, start) = (trace.owner, stretches.len());
+            for first in trace.op_events() {
+                let event = &self.profile.events[first];
+                let work = self
+                    .count(event)
+                    .filter(|_| event.kind == EventKind::Op)
+                    .map_or(0, |count| count.estimate);
+                match stretches[start..].last_mut() {
+                    Some(last) if last.stack == event.stack => {
+                        last.work = last.work.saturating_add(work)
+                    }
+                    _ if work > 0 => {
+                        stretches.push(Stretch { first, stack: event.stack, owner, work })
+                    }
+                    _ => {}
+                }
+            }
+        }
+        stretches
+    }
+}
