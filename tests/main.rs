@@ -11,6 +11,7 @@ mod export;
 mod filters;
 mod findings;
 mod grammars;
+mod jitlog;
 mod julia;
 mod library;
 mod luajit;

@@ -17,7 +17,7 @@ pub(super) struct ListingWriter<'a> {
 }
 
 impl ListingWriter<'_> {
-    pub(super) fn op(self, name: &[u8], op: &record::Op) {
+    pub(super) fn op(&mut self, name: &[u8], op: &record::Op) {
         let (text, descr) =
             if op.descr_id.is_some() { split_descr(op.text) } else { (op.text, &[][..]) };
         let (result, args) = split_at_comma(text, memchr(b',', text));
@@ -41,7 +41,7 @@ impl ListingWriter<'_> {
     }
 
     /// The log has no inlining depth, so every merge point is at the root.
-    pub(super) fn merge_point(self, shape: u32) {
+    pub(super) fn merge_point(&mut self, shape: u32) {
         let args_end = self.listing.args.len() as u32;
         let op = Op { shape, line: self.line, offset: 0, result: Variable::NONE, args_end };
         self.listing.ops.push(op);

@@ -3,6 +3,7 @@
 //! It has no lines, so a record's number, from 1, stands wherever a line's would.
 
 mod counters;
+mod heading;
 mod listing;
 mod places;
 mod record;

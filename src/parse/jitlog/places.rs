@@ -80,7 +80,7 @@ impl Places {
             return shape;
         }
         let (name, serial) = (MERGE_POINT.as_bytes(), self.shapes.len().to_string());
-        let shape = shapes.intern(ShapeRef { name, subject: serial.as_bytes(), detail: b"" });
+        let shape = shapes.intern(ShapeRef { name, subject: b"", detail: serial.as_bytes() });
         self.shapes.insert(place.clone(), shape);
         shape
     }
@@ -112,7 +112,8 @@ impl Places {
                 b" ",
                 opcode,
             ];
-            shapes[shape as usize].subject = text(&parts.concat()).into_owned();
+            let shape = &mut shapes[shape as usize];
+            (shape.subject, shape.detail) = (text(&parts.concat()).into_owned(), String::new());
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Gathers records into listings and counters, a section each.
 
 use super::counters::Counters;
+use super::heading::Heading;
 use super::listing::ListingWriter;
 use super::places::Places;
 use super::record::{Encoding, Record};
@@ -14,9 +15,6 @@ use crate::parse::tokens::text;
 
 /// Two bytes of the log can repeat an op's name, so this bounds the time that they take.
 const LONGEST_OP_NAME: usize = 64;
-
-/// The location of a loop inside the VM, such as that of `sum()`. The log does not say which.
-const BUILT_IN: &str = "builtin";
 
 #[derive(Default)]
 pub(super) struct Traces {
@@ -37,6 +35,8 @@ pub(super) struct Traces {
     line: u32,
     /// Each with its first line.
     contents: Vec<(u32, Content)>,
+    /// The index in `contents` of each root trace, and the shape of its header.
+    headings: Vec<(usize, u32)>,
     problems: Problems,
 }
 
@@ -51,9 +51,7 @@ struct OpenTrace {
     number: i64,
     start: Start,
     is_attached: bool,
-    /// Whether the first position is a merge point. Only the interpreter's own loops have those,
-    /// and any other starts with a call that it inlined, or has none.
-    starts_at_merge_point: Option<bool>,
+    heading: Heading,
 }
 
 impl Traces {
@@ -108,7 +106,7 @@ impl Traces {
 
     fn list(&mut self, record: Record, encoding: &Encoding) {
         let Some(trace) = &mut self.open else { return };
-        let writer = ListingWriter {
+        let mut writer = ListingWriter {
             listing: &mut trace.listing,
             shapes: &mut self.shapes,
             keep_text: self.keep_text,
@@ -118,15 +116,13 @@ impl Traces {
             Record::Inputs(inputs) => writer.listing.inputs = variables(inputs).collect(),
             Record::Prefix(field, prefix) => self.places.set_prefix(field.into(), prefix),
             Record::MergePoint(fields) => {
-                trace.starts_at_merge_point.get_or_insert(true);
                 let shape = self.places.shape(&encoding.layout, fields, writer.shapes);
+                trace.heading.merge_point(shape);
                 writer.merge_point(shape);
             }
             Record::Op(op) => match self.op_names.get(usize::from(op.number)).map(|name| &**name) {
                 Some(name) if !name.is_empty() && name != MERGE_POINT.as_bytes() => {
-                    if name == b"enter_portal_frame" {
-                        trace.starts_at_merge_point.get_or_insert(false);
-                    }
+                    trace.heading.op(name, trace.start.guard.is_none());
                     writer.op(name, &op);
                 }
                 _ => self.problems.add(self.line, format!("unknown op number {}", op.number)),
@@ -152,7 +148,7 @@ impl Traces {
             number,
             start: std::mem::take(&mut self.start),
             is_attached: false,
-            starts_at_merge_point: None,
+            heading: Heading::default(),
         });
     }
 
@@ -163,9 +159,10 @@ impl Traces {
         listing.header = if trace.is_attached {
             Header::Bridge { guard: [guard, None] }
         } else {
-            let location = (trace.starts_at_merge_point != Some(true))
-                .then(|| driver.unwrap_or_else(|| BUILT_IN.to_owned()));
-            Header::Root { number: Some(trace.number), is_entry: guard.is_some(), location }
+            let driver = driver.as_deref();
+            let shape = trace.heading.settle(&mut listing, driver, &mut self.shapes);
+            self.headings.push((self.contents.len(), shape));
+            Header::Root { number: Some(trace.number), is_entry: guard.is_some(), location: None }
         };
         listing.ops.shrink_to_fit();
         listing.args.shrink_to_fit();
@@ -203,6 +200,13 @@ impl Traces {
         problems.merge(self.problems);
         let mut shapes = self.shapes.into_text();
         self.places.spell(&mut shapes);
+        for (index, shape) in self.headings {
+            if let Content::Listing(listing) = &mut self.contents[index].1
+                && let Header::Root { location, .. } = &mut listing.header
+            {
+                *location = Some(shapes[shape as usize].subject.clone());
+            }
+        }
         let section = |((line, content), step): (&(u32, Content), u32)| Section {
             kind: match content {
                 Content::Counters(_) => SectionKind::Counters,
