@@ -57,7 +57,7 @@ export function percent(share) {
 export function placeText(index) {
   if (index === null) return "";
   const { file, line, name } = data.places[index];
-  return file === null ? name : `${file}${line === null ? "" : `:${line}`} ${name}`;
+  return file === null ? name : `${file}${line === null ? "" : `:${line}`} ${name}`.trimEnd();
 }
 
 /** @param {Maybe} index */

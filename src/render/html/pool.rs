@@ -38,7 +38,8 @@ impl<'a> Pool<'a> {
         source: Option<&'a str>,
     ) -> Option<usize> {
         let location = location?;
-        let name = location.function.unwrap_or(location.text);
+        // Lines whose function the log does not name are grouped by file.
+        let name = location.function.or(location.file.and(Some(""))).unwrap_or(location.text);
         let group = self.functions.insert_full((name, location.file, location.first_line)).0;
         let entry = self.places.entry((group, location.line));
         let index = entry.index();
