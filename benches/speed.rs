@@ -2,16 +2,20 @@
 //!
 //! Usage: `cargo bench --bench speed [-- LOG...]`
 
+#[path = "support/cost.rs"]
+mod cost;
 #[path = "support/large_log.rs"]
 mod large_log;
 
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use jitlens::{Profile, Sources};
+
+use self::cost::Cost;
 
 /// `HOTTEST` stands for the id of the log's hottest loop.
 const COMMANDS: &[&str] = &[
@@ -75,14 +79,18 @@ fn measure(log: &Path) -> Result<()> {
     if !has_rg {
         println!("rg is not installed, so there are no ratios.");
     }
-    println!("\n| {:<36} | Seconds |  × rg |   MB/s |", format!("Median of {REPEATS}"));
-    println!("|{:-<38}|--------:|------:|-------:|", "");
-    let row = |name: &str, seconds: f64| {
-        let ratio = rg.map_or("-".to_owned(), |rg| format!("{:.1}", seconds / rg));
-        println!("| {name:<36} | {seconds:7.3} | {ratio:>5} | {:6.0} |", megabytes / seconds);
+    println!("\n| {:<36} | Seconds |  × rg |   MB/s | Peak MB |", format!("Median of {REPEATS}"));
+    println!("|{:-<38}|--------:|------:|-------:|--------:|", "");
+    let row = |name: &str, Cost { seconds, megabytes: peak }| {
+        let peak = peak.map_or("-".to_owned(), |peak| format!("{peak:.0}"));
+        let ratio = rg.map_or("-".to_owned(), |rg| format!("{:.1}", seconds / rg.seconds));
+        println!(
+            "| {name:<36} | {seconds:7.4} | {ratio:>5} | {:6.0} | {peak:>7} |",
+            megabytes / seconds
+        );
     };
-    if let Some(seconds) = rg {
-        row("rg -c guard_", seconds);
+    if let Some(cost) = rg {
+        row("rg -c guard_", cost);
     }
     for command in COMMANDS {
         let line = command.replace("HOTTEST", hottest);
@@ -94,18 +102,12 @@ fn measure(log: &Path) -> Result<()> {
     Ok(())
 }
 
-fn time_command(program: &str, args: &[&str], log: &Path) -> Result<f64> {
-    median_seconds(|| {
-        // A pipe, since a program may skip work when it writes to the null device.
-        let output = Command::new(program).args(args).arg(log).stdin(Stdio::null()).output()?;
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        ensure!(output.status.success(), "{program} {args:?}: {}\n{complaint}", output.status);
-        Ok(())
-    })
+fn time_command(program: &str, args: &[&str], log: &Path) -> Result<Cost> {
+    cost::median(Command::new(program).args(args).arg(log), REPEATS)
 }
 
 /// Leaves out a first call, which warms the caches, and the time to drop each result.
-fn median_seconds<T>(mut job: impl FnMut() -> Result<T>) -> Result<f64> {
+fn median_seconds<T>(mut job: impl FnMut() -> Result<T>) -> Result<Cost> {
     job()?;
     let mut seconds = Vec::new();
     for _ in 0..REPEATS {
@@ -114,5 +116,5 @@ fn median_seconds<T>(mut job: impl FnMut() -> Result<T>) -> Result<f64> {
         seconds.push(start.elapsed().as_secs_f64());
     }
     seconds.sort_by(f64::total_cmp);
-    Ok(seconds[REPEATS / 2])
+    Ok(Cost { seconds: seconds[REPEATS / 2], megabytes: None })
 }

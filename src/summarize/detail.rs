@@ -157,7 +157,7 @@ impl<'a> View<'a> {
                 .map(|row| (members[detail.summary.owner][row.number], &row.measures))
         });
         let mut by_heat: Vec<(TraceId, &Measures)> = rows.collect();
-        by_heat.sort_by(|(_, a), (_, b)| a.hotter(b));
+        by_heat.sort_by_cached_key(|(_, measures)| measures.heat());
         let (mut room, mut has_ops, mut without_ops) = (max_ops, profile.traces.parallel(false), 0);
         for (trace, _) in by_heat {
             let left = room.checked_sub(profile.traces[trace].ops.len());

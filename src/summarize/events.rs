@@ -1,10 +1,11 @@
 //! Events grouped by any keys.
 
+use std::cmp::Reverse;
 use std::str::FromStr;
 
 use serde::Serialize;
 
-use super::tally::seconds;
+use super::tally::{Tally, seconds};
 use super::{DecisionCounts, Measures, View};
 use crate::Error;
 use crate::model::{
@@ -105,6 +106,16 @@ struct Group<'a> {
 impl<'a> View<'a> {
     /// The selected events grouped by `keys`, hottest first.
     pub fn events(&self, keys: &[Key]) -> Vec<EventRow<'a>> {
+        self.top_events(keys, None, usize::MAX)
+    }
+
+    /// The `limit` hottest groups, of one category if it is given.
+    pub(super) fn top_events(
+        &self,
+        keys: &[Key],
+        only: Option<Category>,
+        limit: usize,
+    ) -> Vec<EventRow<'a>> {
         let profile = self.profile;
         let [by_label, by_category, by_loop, by_location, by_arg, by_run] =
             [Key::Label, Key::Category, Key::Loop, Key::Location, Key::Arg, Key::Run]
@@ -126,7 +137,9 @@ impl<'a> View<'a> {
                 .filter(|_| by_arg)
                 .and_then(|args| profile.text(args).split(ARG_SEPARATOR).next()),
         };
-        let groups = self.group(|event, stack| Some(group_of(event, stack)));
+        let groups = self.group(|event, stack| {
+            only.is_none_or(|only| event.category == only).then(|| group_of(event, stack))
+        });
         let index_of =
             |id| self.pick(id).and_then(|it| groups.get_index_of(&group_of(it.event, it.stack)));
         let nested = |unit| self.nested_time(unit, groups.len(), index_of);
@@ -141,7 +154,13 @@ impl<'a> View<'a> {
             stated[index] = stated[index].max(Some(total));
         }
         let decisions = self.decisions_by(index_of);
-        let rows = groups.iter().enumerate().map(|(index, (group, tally))| {
+        // Sampled time makes ops and timed events comparable.
+        let time = |tally: &Tally| {
+            Reverse(tally.nanoseconds.filter(|_| !profile.samples.is_empty()).unwrap_or(0))
+        };
+        let mut order: Vec<_> = groups.iter().enumerate().collect();
+        order.sort_by_cached_key(|(_, (_, tally))| (time(tally), tally.measures().heat()));
+        let rows = order.into_iter().take(limit).map(|(index, (group, tally))| {
             let decided = decisions.get(&index);
             let only_run = (profile.runs.len() == 1).then(|| RunId::new(0));
             EventRow {
@@ -175,14 +194,7 @@ impl<'a> View<'a> {
                 decisions: decided.map(|&(_, counts)| counts),
             }
         });
-        let mut rows: Vec<EventRow> = rows.collect();
-        rows.sort_by(|a, b| a.measures.hotter(&b.measures));
-        if !profile.samples.is_empty() {
-            rows.sort_by(|a, b| {
-                b.measures.seconds.unwrap_or(0.0).total_cmp(&a.measures.seconds.unwrap_or(0.0))
-            });
-        }
-        rows
+        rows.collect()
     }
 
     /// By group: the self time of other groups' events that lie inside one of its own.

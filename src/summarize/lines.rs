@@ -134,7 +134,7 @@ impl<'a> View<'a> {
             .into_iter()
             .map(|((part, frame), line)| (part, self.line_row(sources, frame, line)))
             .collect();
-        rows.sort_by(|(_, a), (_, b)| a.measures.hotter(&b.measures));
+        rows.sort_by_cached_key(|(_, row)| row.measures.heat());
         rows
     }
 

@@ -93,7 +93,7 @@ impl<'a> View<'a> {
             self.loop_row(ids, &merged, ids.iter().map(|&id| bridges[id]).sum())
         });
         let mut rows: Vec<_> = rows.collect();
-        rows.sort_by(|(_, a), (_, b)| a.hotter(b));
+        rows.sort_by_cached_key(|(_, measures)| measures.heat());
         rows.into_iter().map(|(row, _)| row).collect()
     }
 

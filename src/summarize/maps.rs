@@ -65,7 +65,7 @@ impl<'a> View<'a> {
             }
         });
         let mut rows: Vec<MapRow> = rows.collect();
-        rows.sort_by(|a, b| a.measures.hotter(&b.measures));
+        rows.sort_by_cached_key(|row| row.measures.heat());
         Ok(rows)
     }
 

@@ -20,7 +20,7 @@ pub struct Report<'a> {
     pub warm_up: Option<Timeline>,
     /// What to change, most important first.
     pub findings: Vec<Finding<'a>>,
-    /// Debug labels, hottest first.
+    /// The 20 hottest debug labels.
     pub labels: Vec<EventRow<'a>>,
     /// Where the logs have no loops: their events by label, costliest first.
     pub costs: Vec<EventRow<'a>>,
@@ -61,6 +61,7 @@ pub struct Totals {
     pub work: Option<u64>,
 }
 
+const TOP_LABELS: usize = 20;
 const WARM_UP_PERIODS: usize = 20;
 
 impl<'a> View<'a> {
@@ -82,9 +83,11 @@ impl<'a> View<'a> {
             });
         let runs: Vec<RunRow> = runs.collect();
         let has_code = self.require_code("loops").is_ok();
-        let mut labels =
-            if profile.decisions.is_empty() { Vec::new() } else { self.events(&[Key::Label]) };
-        labels.retain(|row| row.category == Some(Category::Debug));
+        let labels = if profile.decisions.is_empty() {
+            Vec::new()
+        } else {
+            self.top_events(&[Key::Label], Some(Category::Debug), TOP_LABELS)
+        };
         // Both halves start from this.
         self.total_work();
         let rest =

@@ -1,6 +1,6 @@
 //! Sums over events that keep unknown apart from zero, and never add unlike things.
 
-use std::cmp::Ordering;
+use std::cmp::Reverse;
 
 use serde::Serialize;
 
@@ -175,13 +175,19 @@ pub(super) fn seconds(nanoseconds: u64) -> f64 {
 
 impl Measures {
     /// Hottest first: by samples where there are any, then by work, time and counts.
-    pub(super) fn hotter(&self, other: &Self) -> Ordering {
-        let key = |it: &Self| {
-            let in_code = it.executions.filter(|_| it.sites.is_some());
-            let amounts = [it.samples, it.work, in_code].map(|amount| amount.unwrap_or(0));
-            (amounts, it.seconds.unwrap_or(0.0), it.ticks, it.occurrences, it.sites)
-        };
-        key(other).partial_cmp(&key(self)).unwrap_or(Ordering::Equal)
+    pub(super) fn heat(&self) -> impl Ord + use<> {
+        let in_code = self.executions.filter(|_| self.sites.is_some());
+        // The bits of a float that is not negative are in its order.
+        let amounts = [
+            self.samples,
+            self.work,
+            in_code,
+            self.seconds.map(f64::to_bits),
+            self.ticks,
+            self.occurrences,
+            self.sites,
+        ];
+        Reverse(amounts.map(|amount| amount.unwrap_or(0)))
     }
 }
 

@@ -49,8 +49,16 @@ impl Screen {
         self.code(&report.totals);
         self.top_findings(&report.findings);
         if !report.labels.is_empty() {
-            self.heading("DEBUG LABELS", "");
-            self.events(&report.labels, TOP_LABELS);
+            let (labels, more) = first(&report.labels, TOP_LABELS);
+            self.heading(
+                "DEBUG LABELS",
+                if more > 0 {
+                    "the hottest; `jitlens events --category debug` has all"
+                } else {
+                    ""
+                },
+            );
+            self.events(labels, TOP_LABELS);
         }
         if !report.costs.is_empty() {
             self.heading("COSTLIEST", "by self");

@@ -146,10 +146,10 @@ impl<'a> Context<'a> {
     }
 
     /// The length of all runs, or a guess at it from their work.
-    pub(super) fn total_nanoseconds(&self) -> f64 {
+    pub(super) fn total_nanoseconds(&self) -> Option<f64> {
         let measured =
             self.view.profile.runs.ids().filter_map(|run| self.nanoseconds(run)).sum::<f64>();
-        measured.max(self.total_work * NANOSECONDS_PER_OP).max(1.0)
+        Some(measured.max(self.total_work * NANOSECONDS_PER_OP)).filter(|&total| total > 0.0)
     }
 
     /// The ops of one run. With many runs, a pass over all events for each would be quadratic.

@@ -35,7 +35,10 @@ pub struct Finding<'a> {
     /// The sampled time at its lines, where there is some.
     pub seconds: Option<f64>,
     /// A rough guess at the fraction of the run that it costs. It ranks findings, and is no time.
-    pub impact: f64,
+    pub impact: Option<f64>,
+    /// The guess behind `impact`, in nanoseconds. It ranks findings even where the run's length is unknown.
+    #[serde(skip)]
+    pub(super) cost: f64,
 }
 
 /// A line that a finding is about.

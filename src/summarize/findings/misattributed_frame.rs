@@ -40,7 +40,7 @@ pub(super) fn find(context: &Context) -> Vec<Draft> {
         );
         let detail = "The profiler lost a chain of inlined calls. The samples now count in the function's own file, at an unknown line.";
         let severity = if share >= MISLEADING_SHARE { Severity::Warning } else { Severity::Info };
-        let cost = Cost::Nanoseconds(share * context.total_nanoseconds());
+        let cost = Cost::Nanoseconds(share * context.total_nanoseconds().unwrap_or(1.0));
         Draft {
             details: vec![detail.to_owned()],
             evidence: vec![("samples", samples as f64), ("share_of_samples", share)],

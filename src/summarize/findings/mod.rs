@@ -64,7 +64,7 @@ impl<'a> View<'a> {
         let causes: Vec<(Kind, f64)> = findings
             .iter()
             .filter(|it| it.severity > Severity::Info)
-            .map(|it| (it.kind, it.impact))
+            .map(|it| (it.kind, it.cost))
             .collect();
         findings.retain(|finding| {
             let explaining = SYMPTOMS
@@ -73,12 +73,12 @@ impl<'a> View<'a> {
                 .flat_map(|(_, kinds)| *kinds);
             let explained =
                 explaining.flat_map(|kind| causes.iter().filter(move |(cause, _)| cause == kind));
-            explained.map(|(_, impact)| impact).sum::<f64>() <= finding.impact / 2.0
+            explained.map(|(_, cost)| cost).sum::<f64>() <= finding.cost / 2.0
         });
         findings.sort_by(|a, b| {
             (a.severity == Severity::Info)
                 .cmp(&(b.severity == Severity::Info))
-                .then(b.impact.total_cmp(&a.impact))
+                .then(b.cost.total_cmp(&a.cost))
                 .then(b.severity.cmp(&a.severity))
         });
         findings
@@ -147,7 +147,8 @@ impl<'a> View<'a> {
                 .collect(),
             advice: draft.advice.or(advice.map(str::to_owned)).unwrap_or_default(),
             seconds: sampled.map(super::tally::seconds),
-            impact: (nanoseconds / context.total_nanoseconds()).min(1.0),
+            impact: context.total_nanoseconds().map(|total| (nanoseconds / total).min(1.0)),
+            cost: nanoseconds,
         })
     }
 }
