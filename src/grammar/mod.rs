@@ -28,7 +28,7 @@ const BUILT_IN: &[(&str, &str)] = &[
 ];
 
 /// Guard rules are matched as bits of one word, and one bit is the map check's.
-const MAX_GUARD_RULES: usize = 127;
+const MAX_GUARD_RULES: usize = 63;
 
 /// Rules for reading one VM's locations, guards and callees.
 ///

@@ -12,7 +12,6 @@ use crate::parse::pypy::Op;
 /// The machine code of one trace.
 pub(super) struct Layout {
     pub(super) trace: TraceId,
-    pub(super) process: usize,
     pub(super) compiled_at: u64,
     range: std::ops::Range<u64>,
     /// By ascending address.
@@ -73,14 +72,7 @@ impl Layout {
                 region.call.get_or_insert(event);
             }
         }
-        Some(Self {
-            trace,
-            process: node.process,
-            compiled_at,
-            range: code.range.clone(),
-            regions,
-            ops_end: code.ops_end,
-        })
+        Some(Self { trace, compiled_at, range: code.range.clone(), regions, ops_end: code.ops_end })
     }
 
     fn spot(&self, address: u64) -> Spot {

@@ -6,7 +6,7 @@
 use crate::grammar::{Grammar, GuardRule};
 use crate::model::{Category, Profile, Text, labels};
 
-pub(super) type RuleSet = u128;
+pub(super) type RuleSet = u64;
 
 /// What is known of a variable, as the rules that it satisfies.
 #[derive(Clone, Copy, Debug, Default)]

@@ -58,16 +58,20 @@ impl<'a> Locations<'a> {
         Self { grammar, frames: frames.collect() }
     }
 
-    pub(super) fn frame(&mut self, profile: &mut Profile, text: &'a str) -> FrameId {
-        let grammar = self.grammar;
-        let add = || profile.add_frame(grammar, text, grammar.place(text).unwrap_or_default());
-        *self.frames.entry(dotted(text)).or_insert_with(add)
+    pub(super) fn frame(&mut self, profile: &mut Profile, text: &str) -> FrameId {
+        let key = dotted(text);
+        self.frames.get(&*key).copied().unwrap_or_else(|| {
+            let frame =
+                profile.add_frame(self.grammar, text, self.grammar.place(text).unwrap_or_default());
+            self.frames.insert(key.into_owned().into(), frame);
+            frame
+        })
     }
 
     /// The first of `lines` that is known to be a location, else the first.
-    pub(super) fn best(&mut self, profile: &mut Profile, lines: &'a [String]) -> Option<FrameId> {
+    pub(super) fn best(&mut self, profile: &mut Profile, lines: &[String]) -> Option<FrameId> {
         let is_location = |line: &&String| {
-            self.frames.contains_key(&dotted(line))
+            self.frames.contains_key(&*dotted(line))
                 || self.grammar.place(line).is_some_and(|place| !place.is_built_in)
         };
         let line = lines.iter().find(is_location).or(lines.first())?;

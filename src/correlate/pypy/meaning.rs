@@ -68,11 +68,12 @@ pub(super) struct Meanings<'a, 'b> {
     pub(super) locations: &'b mut Locations<'a>,
     pub(super) grammar: &'b Grammar,
     pub(super) guards: &'b GuardRules,
-    pub(super) opcode_rules: FastMap<Option<Text>, RuleSet>,
+    /// By opcode: its guard rules, and whether it can add strings.
+    pub(super) opcodes: FastMap<Option<Text>, (RuleSet, bool)>,
 }
 
-impl<'a> Meanings<'a, '_> {
-    pub(super) fn of(&mut self, shape: &'a Shape) -> Meaning {
+impl Meanings<'_, '_> {
+    pub(super) fn of(&mut self, shape: &Shape) -> Meaning {
         let (role, category) = role(&shape.name);
         let mut meaning = Meaning {
             role,
@@ -95,15 +96,13 @@ impl<'a> Meanings<'a, '_> {
         if shape.name == MERGE_POINT {
             let frame = self.locations.frame(self.profile, &shape.subject);
             let opcode = self.profile.frames[frame].opcode;
-            let for_opcode =
-                || self.guards.for_opcode(opcode.map_or("", |opcode| self.profile.text(opcode)));
-            let rules = *self.opcode_rules.entry(opcode).or_insert_with(for_opcode);
-            let may_add_strings = self
-                .grammar
-                .string
-                .opcodes
-                .iter()
-                .any(|name| opcode.is_some_and(|opcode| self.profile.text(opcode) == name));
+            let (rules, may_add_strings) = *self.opcodes.entry(opcode).or_insert_with(|| {
+                let opcode = opcode.map_or("", |opcode| self.profile.text(opcode));
+                (
+                    self.guards.for_opcode(opcode),
+                    self.grammar.string.opcodes.iter().any(|name| name == opcode),
+                )
+            });
             return Meaning { role: Role::MergePoint(frame), rules, may_add_strings, ..meaning };
         }
         let texts = &mut self.profile.texts;

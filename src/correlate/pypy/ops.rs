@@ -1,5 +1,7 @@
 //! Turns each op of each trace into an event, with its class, count, location and inline stack.
 
+use rayon::prelude::*;
+
 use super::flow::Flow;
 use super::guards::{GuardRules, RuleSet, Value};
 use super::links::Node;
@@ -10,7 +12,7 @@ use crate::model::{
     Count, CountId, Event, EventId, EventKind, FrameId, Id, Profile, RunId, StackId, TraceId,
     Transfer, Visit,
 };
-use crate::parse::pypy::Shape;
+use crate::parse::pypy::{Shape, Variable};
 
 /// What a bridge takes over from the place where it resumes.
 #[derive(Clone, Default)]
@@ -34,10 +36,17 @@ pub(super) struct Placed {
     pub(super) position: Position,
 }
 
+#[derive(Default)]
+struct Plan {
+    resumptions: Vec<Resumption>,
+    stretches: Vec<(usize, Option<Count>)>,
+}
+
 pub(super) struct OpWalker<'a> {
     nodes: &'a [Node<'a>],
     traces: &'a [TraceId],
-    flow: &'a Flow,
+    /// By trace. They need nothing but the listings, so all cores work them out beforehand.
+    plans: Vec<Plan>,
     guards: &'a GuardRules,
     any_opcode: RuleSet,
     inheritances: Vec<Inheritance>,
@@ -53,13 +62,17 @@ impl<'a> OpWalker<'a> {
     pub(super) fn new(
         nodes: &'a [Node<'a>],
         traces: &'a [TraceId],
-        flow: &'a Flow,
+        flow: &Flow,
         guards: &'a GuardRules,
     ) -> Self {
+        let plan = |(index, node)| Plan {
+            resumptions: resumptions(nodes, node),
+            stretches: flow.stretches(nodes, index),
+        };
         Self {
             nodes,
             traces,
-            flow,
+            plans: nodes.par_iter().enumerate().with_min_len(64).map(plan).collect(),
             guards,
             any_opcode: guards.for_opcode(""),
             inheritances: vec![Inheritance::default(); nodes.len()],
@@ -80,9 +93,10 @@ impl<'a> OpWalker<'a> {
         }
         self.variables.start(node.listing, &inputs);
         self.placed.clear();
-        self.resumptions = resumptions(self.nodes, node);
+        let plan = std::mem::take(&mut self.plans[index]);
+        self.resumptions = plan.resumptions;
         let mut replays = Replays::new(self.nodes, &self.resumptions);
-        let mut stretches = self.flow.stretches(self.nodes, index).into_iter().peekable();
+        let mut stretches = plan.stretches.into_iter().peekable();
         let (first_event, mut count) = (profile.events.len() as u32, None);
         for (op_index, op) in node.listing.ops.iter().enumerate() {
             while let Some((_, next)) = stretches.next_if(|&(start, _)| start <= op_index) {
@@ -164,6 +178,9 @@ impl<'a> OpWalker<'a> {
     }
 
     fn define_result(&mut self, node: &Node, op: usize, meaning: &Meaning) {
+        if node.listing.ops[op].result == Variable::NONE {
+            return;
+        }
         let mut arguments = node.listing.args(op).iter().map(|&arg| self.variables.get(arg));
         let definition = match meaning.role {
             Role::Copy => arguments.next().unwrap_or_default(),

@@ -40,7 +40,7 @@ struct Scope {
     stack: Option<StackId>,
 }
 
-impl<'a> Sections<'a, '_> {
+impl Sections<'_, '_> {
     /// Adds the events and their time. Returns how many attempts got mixed with another thread's.
     pub(super) fn add(mut self) -> usize {
         let (process, first) = (self.process, self.process.section_range.start);
@@ -149,7 +149,7 @@ impl<'a> Sections<'a, '_> {
     }
 
     /// Overlapping threads look like nesting, until an attempt ends in a loop of another function.
-    fn began_elsewhere(&mut self, trace: Option<TraceId>, attempt: Option<&'a Attempt>) -> bool {
+    fn began_elsewhere(&mut self, trace: Option<TraceId>, attempt: Option<&Attempt>) -> bool {
         let start = attempt.and_then(|attempt| self.locations.best(self.profile, &attempt.first));
         let root =
             trace.map(|trace| &self.profile.traces[trace]).filter(|trace| trace.parent.is_none());
@@ -169,7 +169,7 @@ impl<'a> Sections<'a, '_> {
     }
 
     /// Adds what the body says to `event`, which must be the next one pushed.
-    fn describe(&mut self, event: &mut Event, content: Option<&'a Content>) {
+    fn describe(&mut self, event: &mut Event, content: Option<&Content>) {
         let id = self.profile.events.next_id();
         if let Some(Content::NotInlined(function)) = content {
             let function = self.locations.frame(self.profile, function);
@@ -194,7 +194,7 @@ impl<'a> Sections<'a, '_> {
         &mut self,
         scope: &mut Scope,
         mut event: Event,
-        attempt: Option<&'a Attempt>,
+        attempt: Option<&Attempt>,
         interval: Option<Interval>,
     ) {
         let aborts = attempt.map_or(&[][..], |attempt| &attempt.aborts);
@@ -241,7 +241,7 @@ impl<'a> Sections<'a, '_> {
     /// The abort's event, which must be the next one pushed.
     fn abort(
         &mut self,
-        abort: &'a AbortLine,
+        abort: &AbortLine,
         start: Option<FrameId>,
         trace: Option<TraceId>,
     ) -> Event {

@@ -7,10 +7,10 @@ use crate::model::{Count, FrameId, Id, Loop, LoopKind, Profile, RunId, Trace, Tr
 use crate::parse::pypy::{AnchorKind, Header};
 
 /// Adds a trace for each node, in order, and returns their ids.
-pub(super) fn add<'a>(
+pub(super) fn add(
     profile: &mut Profile,
-    locations: &mut Locations<'a>,
-    nodes: &[Node<'a>],
+    locations: &mut Locations,
+    nodes: &[Node],
     runs: &[RunId],
 ) -> Vec<TraceId> {
     let mut ids: Vec<TraceId> = Vec::with_capacity(nodes.len());

@@ -22,7 +22,7 @@ use super::Settings;
 use super::tokens::text;
 use crate::Result;
 use crate::input::{Blocks, Stream};
-use crate::model::Problems;
+use crate::model::{FastSet, Problems};
 
 pub(super) fn recognises(head: &[u8]) -> bool {
     let mut opened = Vec::new();
@@ -86,6 +86,8 @@ fn next_batch(
 #[derive(Default)]
 struct Worker {
     shapes: Shapes,
+    /// By shape: the section in which this worker first met it.
+    first_sections: Vec<u32>,
     contents: Vec<(u32, Content)>,
     problems: Problems,
 }
@@ -103,6 +105,7 @@ impl Worker {
             } else {
                 messages::content(body, &mut self.problems)
             };
+            self.first_sections.resize(self.shapes.len(), body.section);
             self.contents.extend(content.map(|content| (body.section, content)));
         }
         self
@@ -110,26 +113,33 @@ impl Worker {
 }
 
 /// Numbers the shapes in log order, so that nothing depends on which thread parsed what.
-fn merge(workers: Vec<Worker>, problems: &mut Problems) -> (Vec<(u32, Content)>, Vec<Shape>) {
-    let (mut contents, mut tables) = (Vec::new(), Vec::new());
-    for (index, worker) in workers.into_iter().enumerate() {
-        contents.extend(
-            worker.contents.into_iter().map(|(section, content)| (section, content, index)),
-        );
-        tables.push((vec![None; worker.shapes.len()], worker.shapes));
-        problems.merge(worker.problems);
+fn merge(mut workers: Vec<Worker>, problems: &mut Problems) -> (Vec<(u32, Content)>, Vec<Shape>) {
+    let firsts = workers.iter().enumerate().flat_map(|(index, worker)| {
+        worker.first_sections.iter().zip(0..).map(move |(&section, shape)| (section, index, shape))
+    });
+    let mut firsts: Vec<(u32, usize, u32)> = firsts.collect();
+    firsts.sort();
+    let mut merged: FastSet<ShapeRef> = FastSet::default();
+    let mut numbers: Vec<Vec<u32>> =
+        workers.iter().map(|worker| vec![0; worker.shapes.len()]).collect();
+    for (_, worker, shape) in firsts {
+        numbers[worker][shape as usize] =
+            merged.insert_full(workers[worker].shapes.get(shape)).0 as u32;
     }
-    contents.sort_by_key(|&(section, ..)| section);
-    let mut merged = Shapes::default();
-    let contents = contents.into_iter().map(|(section, mut content, worker)| {
-        if let Content::Listing(listing) = &mut content {
-            let (renumbered, shapes) = &mut tables[worker];
-            for op in &mut listing.ops {
-                op.shape = *renumbered[op.shape as usize]
-                    .get_or_insert_with(|| merged.intern(shapes.get(op.shape)));
+    let shapes =
+        Vec::from_iter(merged).into_par_iter().with_min_len(4096).map(Shape::from).collect();
+    workers.par_iter_mut().zip(numbers).for_each(|(worker, numbers)| {
+        for (_, content) in &mut worker.contents {
+            if let Content::Listing(listing) = content {
+                listing.ops.iter_mut().for_each(|op| op.shape = numbers[op.shape as usize]);
             }
         }
-        (section, content)
     });
-    (contents.collect(), merged.into_text())
+    let mut contents = Vec::new();
+    for worker in workers {
+        contents.extend(worker.contents);
+        problems.merge(worker.problems);
+    }
+    contents.sort_by_key(|&(section, _)| section);
+    (contents, shapes)
 }

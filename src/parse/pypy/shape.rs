@@ -8,7 +8,7 @@ use indexmap::Equivalent;
 use crate::model::FastSet;
 use crate::parse::tokens::text;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Shape {
     pub(crate) name: String,
     /// A callee or class, a merge point's location, or a `jit_debug` message.
@@ -92,11 +92,16 @@ impl Shapes {
     }
 
     pub(crate) fn into_text(self) -> Vec<Shape> {
-        let shapes = self.0.iter().map(Stored::parts).map(|shape| Shape {
+        self.0.iter().map(|stored| stored.parts().into()).collect()
+    }
+}
+
+impl From<ShapeRef<'_>> for Shape {
+    fn from(shape: ShapeRef) -> Self {
+        Self {
             name: text(shape.name).into(),
             subject: text(shape.subject).into(),
             detail: text(shape.detail).into(),
-        });
-        shapes.collect()
+        }
     }
 }

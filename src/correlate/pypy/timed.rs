@@ -1,0 +1,64 @@
+//! Everything that has a time: each run's clock, its sections and its samples.
+
+use super::clock::{self, Clock};
+use super::code_map::Layout;
+use super::compiled::Compiled;
+use super::locations::Locations;
+use super::samples::Joiner;
+use super::sections::Sections;
+use super::{Family, coverage, links};
+use crate::grammar::Grammar;
+use crate::model::{FastMap, Profile, RunId};
+
+pub(super) fn add(
+    profile: &mut Profile,
+    family: &Family,
+    locations: &mut Locations,
+    grammar: &Grammar,
+    compiled: &[Compiled],
+) {
+    let Family { processes, runs, parents, .. } = family;
+    let clocks = clocks(family);
+    let mut slices = vec![profile.slices.len()];
+    for (index, (process, &run)) in processes.iter().zip(runs).enumerate() {
+        if process.log.has_clock {
+            let (clock, traces) = (clocks[&run], &compiled[index].traces);
+            profile.runs[run].unit = Some(clock.unit());
+            let overlaps =
+                Sections { profile, locations, grammar, process, clock, run, traces }.add();
+            coverage::describe(&mut profile.runs[run], process, grammar, parents[index].is_some());
+            profile.runs[run].notes.extend(grammar.hint("overlap").filter(|_| overlaps > 0));
+        } else {
+            coverage::describe_untimed(&mut profile.runs[run], process, grammar);
+        }
+        slices.push(profile.slices.len());
+    }
+    let mut joiner = Joiner { profile, clocks: &clocks, extras: FastMap::default() };
+    for (index, life) in
+        processes.iter().enumerate().filter_map(|(index, process)| Some((index, process.life?)))
+    {
+        let inherited = links::ancestors(parents, index).flat_map(|(ancestor, child)| {
+            compiled[ancestor]
+                .layouts
+                .iter()
+                .take_while(move |layout| layout.compiled_at <= processes[child].first_ticks())
+        });
+        let mut runnable: Vec<&Layout> = inherited.chain(&compiled[index].layouts).collect();
+        runnable.sort_by_key(|layout| layout.compiled_at);
+        joiner.join(runs[index], life, &runnable, slices[index]..slices[index + 1]);
+    }
+}
+
+fn clocks(Family { processes, runs, parents, .. }: &Family) -> FastMap<RunId, Clock> {
+    let mut clocks: FastMap<RunId, Clock> = FastMap::default();
+    for index in links::parents_first(parents) {
+        // A child's summary includes its parent's time, and both read the same clock.
+        let inherited = parents[index].and_then(|parent| clocks[&runs[parent]].ticks_per_second);
+        let ticks_per_second = inherited.or_else(|| clock::ticks_per_second(&processes[index]));
+        clocks.insert(
+            runs[index],
+            Clock { origin: processes[index].first_ticks(), ticks_per_second },
+        );
+    }
+    clocks
+}
