@@ -5,6 +5,7 @@ mod luajit;
 mod outline;
 mod places;
 mod pypy;
+mod v8;
 
 use std::rc::Rc;
 
@@ -33,6 +34,7 @@ pub(crate) fn correlate(
             Log::PyPy(log) => pypy_logs.push(log),
             Log::LuaJit(log) => luajit::correlate(&mut profile, log, &*grammar("luajit")?),
             Log::Julia(log) => julia::correlate(&mut profile, log, &*grammar("julia")?),
+            Log::V8(log) => v8::correlate(&mut profile, log, &*grammar("v8")?),
             Log::Outline(log) => {
                 let grammar = grammar(log.grammar)?;
                 outline::correlate(&mut profile, log, &grammar);

@@ -32,7 +32,7 @@ macro_rules! ids {
     )*};
 }
 
-ids!(Text, FileId, FrameId, StackId, RunId, LoopId, TraceId, EventId, SpanId, CountId);
+ids!(Text, FileId, FrameId, StackId, RunId, LoopId, TraceId, EventId, SpanId, CountId, LayoutId);
 
 /// A vector indexed by a typed id.
 #[derive(Clone, Debug)]

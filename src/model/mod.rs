@@ -5,6 +5,7 @@ mod event;
 mod evidence;
 pub(crate) mod figures;
 mod ids;
+mod maps;
 mod order;
 mod place;
 pub(crate) mod recording;
@@ -18,6 +19,7 @@ pub use event::Category;
 pub(crate) use event::{ARG_SEPARATOR, Count, Event, EventKind, labels};
 pub(crate) use evidence::*;
 pub(crate) use ids::*;
+pub(crate) use maps::{CacheMiss, MapLayout};
 pub(crate) use order::preorder;
 pub use place::Location;
 pub(crate) use place::{File, Frame, FrameGroups, SourceKind, Stack};
@@ -59,6 +61,10 @@ pub struct Profile {
     pub(crate) lost_inlining: Vec<LostInlining>,
     pub(crate) invalidations: Vec<Invalidation>,
     pub(crate) misattributions: Vec<Misattribution>,
+    /// The failed guards and invalidations that each threw one loop away.
+    pub(crate) discards: Vec<EventId>,
+    pub(crate) cache_misses: Vec<CacheMiss>,
+    pub(crate) layouts: Table<LayoutId, MapLayout>,
     pub(crate) copies: Vec<CarriedCopy>,
     /// The labels of slow runtime helpers, each with the topic of its advice.
     pub(crate) slow_calls: FastMap<Text, Text>,

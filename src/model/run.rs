@@ -74,6 +74,8 @@ pub(crate) struct Holds {
     pub(crate) aborts: bool,
     pub(crate) compile_time: bool,
     pub(crate) gc_time: bool,
+    /// Its samples have whole call stacks, and not only what was inlined.
+    pub(crate) callers: bool,
 }
 
 /// Something wrong with a log itself, as opposed to the program that wrote it.

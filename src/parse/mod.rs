@@ -9,6 +9,7 @@ pub(crate) mod outline;
 pub(crate) mod pypy;
 pub(crate) mod recording;
 mod tokens;
+pub(crate) mod v8;
 
 use crate::input::{Stream, limits, without_colour};
 use crate::{Error, Result};
@@ -24,6 +25,7 @@ pub(crate) enum Log {
     LuaJit(luajit::Log),
     Julia(outline::Outline),
     Outline(outline::Outline),
+    V8(v8::Log),
 }
 
 struct Format {
@@ -57,6 +59,10 @@ const FORMATS: &[Format] = &[
     Format {
         recognises: julia::recognises,
         parse: |stream, settings| julia::parse(stream, settings).map(Log::Julia),
+    },
+    Format {
+        recognises: v8::recognises,
+        parse: |stream, settings| v8::parse(stream, settings).map(Log::V8),
     },
     // Last, since it asks the least of a file.
     Format {

@@ -29,7 +29,7 @@ rows! {
         decisions.kept decisions.removed decisions.bridged",
     ListedEvent: "run line category label loop location stack args measures decision.outcome decision.label decision.line",
     GuardRow: "label category location source measures failures failure_rate bridges loops chain",
-    MapRow: "label location source attribute measures maps traffic",
+    MapRow: "label location source attribute measures maps traffic megamorphic layouts",
     LineRow: "location source measures work_share guards bridges failures calls allocations aborts debug",
     TraceRow: "number parent depth line guard_category guard location entries measures work_share",
     Finding: "kind severity location source loop message details advice seconds impact",

@@ -35,7 +35,7 @@ pub use guards::{GuardRow, Hop};
 pub use lines::{Activity, LineRow};
 pub use list::{LinkedDecision, ListedEvent};
 pub use loops::LoopRow;
-pub use maps::MapRow;
+pub use maps::{Layout, MapRow};
 pub use overview::Overview;
 pub use report::{Report, RunRow, Totals};
 pub use tally::Measures;

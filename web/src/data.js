@@ -9,7 +9,8 @@
  *   compile: Maybe, cpu: Maybe, samples: Maybe, categories: CategoryRow[]}} LoopRow
  * @typedef {{label: string, category: string, track: string | null, sites: Maybe, executions: Maybe, atLeast: boolean,
  *   seconds: Maybe, ticks: Maybe, samples: Maybe, totalSeconds: Maybe, totalSamples: Maybe}} EventRow
- * @typedef {{label: string, place: Maybe, attribute: string | null, executions: Maybe, maps: Maybe, traffic: number[]}} MapRow
+ * @typedef {{label: string, place: Maybe, attribute: string | null, executions: Maybe, maps: Maybe, traffic: number[],
+ *   misses: Maybe, megamorphic: boolean | null, layouts: [text: string, created: Maybe][]}} MapRow
  * @typedef {{kind: string, severity: string, place: Maybe, loop: string | null, message: string, details: string[],
  *   advice: string, related: [place: number, count: number][]}} Finding
  * @typedef {[place: number, executions: Maybe, work: Maybe, seconds: Maybe, samples: Maybe, remarks: string]} LineRow

@@ -5,7 +5,7 @@ import { el, link, placeLink, stackedBar, swatch } from "./dom.js";
 import { count, percent, placeText, seconds, sourceText } from "./format.js";
 import { table } from "./table.js";
 
-/** @import { EventRow, LoopRow } from "./data.js" */
+/** @import { EventRow, LoopRow, MapRow } from "./data.js" */
 /** @import { Column } from "./table.js" */
 
 const OP_CATEGORIES = ["map", "guard", "call", "alloc", "memory", "compute", "control"];
@@ -111,12 +111,22 @@ function trafficBar(traffic) {
   );
 }
 
+/** @param {MapRow} row */
+function layoutList({ layouts, maps }) {
+  const items = layouts.map(([fields, created]) =>
+    el("div", "", fields, created !== null && " from ", created !== null && placeLink(created)),
+  );
+  const more = layouts.length > 0 ? (maps ?? 0) - layouts.length : 0;
+  return el("div", "", ...items, more > 0 && el("div", "dim", `${more} more`));
+}
+
 /** @param {string} text */
 export function mapsPage(text = "") {
   const rows = table(
     data.maps,
     [
       { title: "Executions", kind: "number", value: (row) => row.executions, cell: (row) => count(row.executions) },
+      { title: "Misses", kind: "number extra", value: (row) => row.misses, cell: (row) => count(row.misses) },
       { title: "Maps", kind: "number", value: (row) => row.maps },
       {
         title: "Traffic by map",
@@ -124,9 +134,15 @@ export function mapsPage(text = "") {
         value: (row) => row.traffic.length || null,
         cell: (row) => trafficBar(row.traffic),
       },
-      { title: "Event", kind: "extra", value: (row) => row.label },
+      { title: "Event", kind: "extra", value: (row) => (row.megamorphic ? "megamorphic" : row.label) },
       { title: "Attribute", kind: "mono extra", value: (row) => row.attribute },
       { title: "Where", kind: "wide", value: (row) => placeText(row.place), cell: (row) => placeLink(row.place) },
+      {
+        title: "Fields",
+        kind: "wide mono",
+        value: (row) => row.layouts.map(([fields]) => fields).join(" ") || null,
+        cell: layoutList,
+      },
       { title: "Source", kind: "wide mono extra", value: (row) => sourceText(row.place) },
     ],
     { search: { view: "maps", text, hint: "Filter by file, attribute or source" } },

@@ -18,6 +18,7 @@ pub(super) fn describe(run: &mut Run, process: &Process, grammar: &Grammar, is_f
     let has_every_setting = is_fork || process.life.is_some();
     let lists_traces = has_listings || compiled_nothing || has_every_setting;
     run.holds = Holds {
+        callers: false,
         code: true,
         loops: lists_traces,
         entries: lists_traces,

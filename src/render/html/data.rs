@@ -14,6 +14,7 @@ use crate::{
 /// Narrower frames would not fill a pixel even when zoomed in a few times.
 const FLAME_MIN_SHARE: f64 = 0.0002;
 const MAX_FLAME_ROWS: usize = 20_000;
+const MAX_LAYOUTS: usize = 12;
 const MAX_TABLE_ROWS: usize = 10_000;
 
 #[derive(Serialize)]
@@ -116,7 +117,10 @@ fn event(row: &EventRow) -> Value {
 }
 
 fn map<'a>(pool: &mut Pool<'a>, row: &MapRow<'a>) -> Value {
+    let layouts = row.layouts.iter().take(MAX_LAYOUTS);
+    let layouts: Value = layouts.map(|it| json!([it.text, pool.place(it.created, None)])).collect();
     json!({
+        "misses": row.measures.occurrences, "megamorphic": row.megamorphic, "layouts": layouts,
         "label": row.label, "place": pool.place(row.location, row.source), "attribute": row.attribute,
         "executions": row.measures.executions, "maps": row.maps, "traffic": row.traffic,
     })

@@ -3,7 +3,7 @@
 use super::grid::{Grid, first};
 use super::numbers::{count, executions, grouped, percent};
 use super::screen::{DIM, PLAIN, Screen};
-use crate::{Category, GuardRow, MapRow};
+use crate::{Category, GuardRow, Layout, MapRow};
 
 /// The first few `items` joined, and how many more there are.
 fn some(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
@@ -56,13 +56,29 @@ impl Screen {
         Grid::new(rows)
             .number("executions", |row| executions(&row.measures))
             .number("sites", |row| row.measures.sites.map(grouped).filter(|_| is_uncounted))
+            .number("misses", |row| row.measures.occurrences.map(count))
             .number("maps", |row| Some(row.maps.map(grouped).unwrap_or_default()))
-            .text("event", |row| Some(row.label))
+            .text("event", |row| {
+                Some(if row.megamorphic == Some(true) { "megamorphic" } else { row.label })
+            })
             .text("attribute", |row| row.attribute)
             .place("where", |row| row.location)
             .remark("traffic by map", split)
             .remark("source", |row| row.source)
-            .write(self, "");
+            .write_with(self, "", |screen, row| screen.layouts(&row.layouts));
         self.more(more);
+    }
+
+    /// Lists the maps of a site that saw several.
+    fn layouts(&mut self, layouts: &[Layout]) {
+        const INDENT: &str = "          ";
+        let (shown, more) = first(if layouts.len() > 1 { layouts } else { &[] }, 8);
+        for layout in shown {
+            let created = layout.created.map(|place| format!("  from {place}")).unwrap_or_default();
+            self.line(&[(PLAIN, INDENT), (PLAIN, &layout.text), (DIM, &created)]);
+        }
+        if more > 0 {
+            self.line(&[(PLAIN, INDENT), (DIM, &format!("… {more} more"))]);
+        }
     }
 }

@@ -33,17 +33,19 @@ fn draft(context: &Context, run: RunId) -> Option<Draft> {
             .map(|id| (context.line(id), context.executions(id)))
             .filter(|&(_, count)| count > 0),
     );
-    let message = format!(
-        "GC takes {} of the run, in {} collections",
-        percent(share),
-        grouped(collections.len() as u64)
-    );
+    // Samples miss the short collections, and so give no count.
+    let count = (!profile.events[*collections.first()?].is_sampled()).then_some(collections.len());
+    let counted = count.map(|count| format!(", in {} collections", grouped(count as u64)));
+    let message = format!("GC takes {} of the run{}", percent(share), counted.unwrap_or_default());
     let detail =
         "The log does not say whose objects survive. This is where compiled code allocates most.";
     Some(Draft {
         details: lines.first().map(|_| detail.to_owned()).into_iter().collect(),
         lines,
-        evidence: vec![("share_of_run", share), ("collections", collections.len() as f64)],
+        evidence: [("share_of_run", share)]
+            .into_iter()
+            .chain(count.map(|count| ("collections", count as f64)))
+            .collect(),
         ..Draft::new(
             Kind::GcHeavy,
             severity,

@@ -1,9 +1,10 @@
 //! One site tests for many maps, classes or values in turn.
 
-use super::Kind;
 use super::draft::{Context, Cost, Draft, grouped_by, ranked, severity, sum};
-use crate::model::EventId;
+use super::{Kind, Severity};
 use crate::model::figures::count;
+use crate::model::{EventId, FastMap, FastSet, FrameId};
+use crate::summarize::maps::Cache;
 
 /// Up to this many variants, a chain costs less than most alternatives to it.
 const HARMLESS_VARIANTS: usize = 6;
@@ -11,6 +12,11 @@ const HARMLESS_VARIANTS: usize = 6;
 const OPS_PER_HOP: f64 = 20.0;
 const SHARE_OF_WORK: [f64; 3] = [0.02, 0.05, 1.0];
 const FEWEST_HOPS: u64 = 100_000;
+/// A cache can also give up over many keys or handlers, which fewer maps would not cure.
+const FEWEST_CACHED_MAPS: usize = 5;
+const SHARE_OF_SAMPLES: [f64; 3] = [0.005, 0.05, f64::INFINITY];
+const FEWEST_SAMPLES: u64 = 10;
+const SHOWN_MAPS: usize = 3;
 
 struct Site {
     guard: EventId,
@@ -20,6 +26,12 @@ struct Site {
 }
 
 pub(super) fn find(context: &Context) -> Vec<Draft> {
+    let mut drafts = chains(context);
+    drafts.extend(megamorphic_caches(context));
+    drafts
+}
+
+fn chains(context: &Context) -> Vec<Draft> {
     let profile = context.view.profile;
     let sites = context.view.failing_sites().into_values().filter_map(|failures| {
         let (guard, chain) = failures.chains.iter().max_by_key(|(_, chain)| chain.len())?;
@@ -56,5 +68,60 @@ fn draft(context: &Context, sites: &[Site]) -> Option<Draft> {
         evidence: vec![("variants", worst.variants as f64), ("failures", hops as f64)],
         topic: label.to_owned(),
         ..Draft::new(Kind::PolymorphicSite, severity, worst.guard, message, Cost::Ops(cost))
+    })
+}
+
+/// Misses do not say how hot a site is. Samples do, and so does its function being optimized.
+fn megamorphic_caches(context: &Context) -> Vec<Draft> {
+    let (view, profile) = (&context.view, context.view.profile);
+    let caches = view.caches().into_values().filter(|cache| {
+        cache.is_megamorphic
+            && cache.attribute.is_some()
+            && cache.layouts.len() >= FEWEST_CACHED_MAPS
+            && !context.is_in_library(cache.first)
+    });
+    let function = |event| context.line(event).map(|line| profile.groups[line].function);
+    let functions = grouped_by(caches, |cache| function(cache.first));
+    if functions.is_empty() {
+        return Vec::new();
+    }
+    // A cache's own code keeps no frame, so a sample in it can name the caller of its function.
+    let mut samples: FastMap<Option<FrameId>, u64> = FastMap::default();
+    let in_window = profile.samples.iter().filter(|it| view.timing.weight(profile, it).is_some());
+    in_window.for_each(|sample| *samples.entry(function(sample.event)).or_default() += 1);
+    let all_samples = sum(samples.values().copied());
+    let optimized: FastSet<_> =
+        profile.loops.iter().map(|it| it.frame.map(|it| profile.groups[it].function)).collect();
+    let drafts = functions.iter().filter_map(|(function, caches)| {
+        let own = samples.get(function).copied().unwrap_or(0);
+        let share = own as f64 / all_samples.max(1) as f64;
+        let severity = match (all_samples > 0, optimized.contains(function)) {
+            (true, _) if own >= FEWEST_SAMPLES => severity(share, SHARE_OF_SAMPLES)?,
+            (true, false) => return None,
+            (false, true) => Severity::Warning,
+            _ => Severity::Info,
+        };
+        cache_draft(context, caches, severity)
+    });
+    drafts.collect()
+}
+
+fn cache_draft(context: &Context, caches: &[Cache], severity: Severity) -> Option<Draft> {
+    let worst = caches.iter().rev().max_by_key(|cache| cache.layouts.len())?;
+    let (maps, attribute) = (worst.layouts.len(), context.view.profile.text(worst.attribute?));
+    let message = format!("At least {maps} maps meet at `{attribute}`, too many for its cache");
+    let shown = worst.layouts.iter().take(SHOWN_MAPS).map(|&layout| {
+        let layout = context.view.layout(layout);
+        layout.text + &layout.created.map(|place| format!(" from {place}")).unwrap_or_default()
+    });
+    let by_line = grouped_by(caches, |cache| context.line(cache.first));
+    let most = |caches: &[&Cache]| caches.iter().map(|it| it.layouts.len() as u64).max();
+    let cost = Cost::Ops(maps as f64 * OPS_PER_HOP);
+    Some(Draft {
+        lines: ranked(by_line.iter().filter_map(|(&line, caches)| Some((line, most(caches)?)))),
+        details: shown.collect(),
+        evidence: vec![("variants", maps as f64)],
+        topic: context.label(worst.first).to_owned(),
+        ..Draft::new(Kind::PolymorphicSite, severity, worst.first, message, cost)
     })
 }

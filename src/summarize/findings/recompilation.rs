@@ -3,7 +3,7 @@
 use super::Kind;
 use super::draft::{Context, Cost, Draft, grouped_by, ranked, severity, sum};
 use crate::model::figures::grouped;
-use crate::model::{EventId, LoopId, RunId};
+use crate::model::{Category, EventId, LoopId, RunId};
 
 /// Long runs free idle code and compile it again, a few times each.
 const COMPILATIONS: [f64; 3] = [10.0, 20.0, 500.0];
@@ -11,7 +11,48 @@ const COMPILATIONS: [f64; 3] = [10.0, 20.0, 500.0];
 /// Each time, the code is first interpreted until it is hot again, and then traced.
 const OPS_LOST_PER_COMPILATION: f64 = 2e6;
 
+const NOT_THE_CAUSE: &str =
+    "The log shows the line that suffers, not the one that makes that change.";
+
+/// A place may cost its code once for each map or type that it learns, in each tier.
+const DISCARDS: [f64; 3] = [8.0, 12.0, 500.0];
+
 pub(super) fn find(context: &Context) -> Vec<Draft> {
+    let mut drafts = repeated_loops(context);
+    drafts.extend(repeated_discards(context));
+    drafts
+}
+
+/// Where the log says what threw each loop away: one function loses its code again and again, at
+/// one place and for one reason.
+fn repeated_discards(context: &Context) -> Vec<Draft> {
+    let profile = context.view.profile;
+    let in_window = profile.discards.iter().copied().filter(|&id| context.view.timing.includes(id));
+    let causes = grouped_by(in_window, |&id| {
+        let event = &profile.events[id];
+        (event.run, event.label, event.stack)
+    });
+    let drafts = causes.values().filter_map(|events| {
+        let (anchor, times) = (events[0], events.len());
+        let severity = severity(times as f64, DISCARDS)?;
+        let label = context.label(anchor);
+        let is_invalidation = profile.events[anchor].category == Category::Invalidation;
+        let message =
+            format!("Compiled code is thrown away here {} times: {label}", grouped(times as u64));
+        let meaning = context.words(anchor).meaning(label).map(|it| format!("Each time, {it}."));
+        let caveat = is_invalidation.then(|| NOT_THE_CAUSE.to_owned());
+        let cost = Cost::Ops(times as f64 * OPS_LOST_PER_COMPILATION);
+        Some(Draft {
+            details: meaning.into_iter().chain(caveat).collect(),
+            evidence: vec![("compilations", times as f64)],
+            topic: if is_invalidation { format!("invalidated {label}") } else { label.to_owned() },
+            ..Draft::new(Kind::Recompilation, severity, anchor, message, cost)
+        })
+    });
+    drafts.collect()
+}
+
+fn repeated_loops(context: &Context) -> Vec<Draft> {
     let profile = context.view.profile;
     // Built-in drivers share one location among all their specialisations.
     let in_source = profile
@@ -64,9 +105,7 @@ fn draft(context: &Context, run: RunId, places: &[(RunId, LoopId, u64)]) -> Opti
             "Compiled code was thrown away {} times because {cause}.",
             grouped(times)
         ));
-        draft.details.push(
-            "The log shows the line that suffers, not the one that makes that change.".to_owned(),
-        );
+        draft.details.push(NOT_THE_CAUSE.to_owned());
         draft.evidence.push(("invalidations", times as f64));
         draft.topic = format!("invalidated {field}");
     } else {

@@ -257,12 +257,12 @@ impl Collector<'_, '_> {
                     Some(stacks.stack(None, sections.get(&section)?.path, Category::Section))
                 })
             });
-            if event.category != Category::Frame {
+            if event.category != Category::Frame && !profile.runs[event.run].holds.callers {
                 node = Some(stacks.named(node, "compiled code", Category::Frame));
             }
             node = selected.stack.map(|stack| stacks.stack(node, stack, Category::Frame)).or(node);
             let is_leaf = selected.stack.is_none()
-                || (sample.kind == SampleKind::Helper && event.category == Category::Call);
+                || (sample.kind != SampleKind::Code && event.category == Category::Call);
             let node = node.filter(|_| !is_leaf).unwrap_or_else(|| {
                 let name = if label == "compiled code" {
                     "(under a call to compiled code)"

@@ -1,0 +1,90 @@
+//! Turns the ticks of `--prof` into samples, and into stretches of compiling and collecting.
+
+use super::Joiner;
+use crate::model::{
+    Category, Event, EventId, EventKind, Interval, Sample, SampleKind, Slice, SpanId,
+};
+use crate::parse::v8::{Content, Record, State, Tick, Tier};
+
+/// Ticks of one state that follow each other.
+#[derive(Clone, Copy)]
+pub(super) struct Stretch {
+    state: State,
+    event: EventId,
+    span: SpanId,
+}
+
+/// The usual time between ticks. V8 sleeps for the interval between two, so they come a little slower.
+pub(super) fn period(content: &Content) -> Option<u64> {
+    let times = content.records.iter().filter_map(|(_, record)| match record {
+        Record::Tick(tick) => Some(tick.at),
+        _ => None,
+    });
+    times.clone().next()?;
+    let mut gaps: Vec<u64> =
+        times.clone().zip(times.skip(1)).map(|(last, next)| next.saturating_sub(last)).collect();
+    gaps.sort_unstable();
+    // A longer gap is a wait, in which no tick comes.
+    let longest = content.interval.map_or(u64::MAX, |interval| interval.saturating_mul(2));
+    gaps.retain(|gap| (1..=longest).contains(gap));
+    gaps.get(gaps.len() / 2).copied().or(content.interval).filter(|it| (1..1 << 40).contains(it))
+}
+
+impl Joiner<'_> {
+    pub(super) fn tick(&mut self, tick: &Tick) {
+        let Some(sampling) = self.profile.runs[self.run].sampling else { return };
+        let last = self.stretch.take().filter(|last| last.state == tick.state);
+        let (category, label) = match tick.state {
+            State::Idle => return,
+            State::Running => return self.sample(tick),
+            State::Collecting => (Category::Gc, "collecting"),
+            State::Compiling => (Category::Compile, "compiling"),
+        };
+        let start = tick.at.max(self.covered);
+        self.covered = start.saturating_add(sampling.period);
+        let interval = Interval { start, end: self.covered };
+        let stretch = last.unwrap_or_else(|| {
+            let label = self.profile.texts.add(label);
+            let event = Event { kind: EventKind::Sampled, ..self.event(category, label) };
+            let event = self.profile.events.push(event);
+            Stretch { state: tick.state, event, span: self.add_span(event, Some(interval), true) }
+        });
+        if let Some(whole) = &mut self.profile.spans[stretch.span].interval {
+            whole.end = interval.end;
+        }
+        self.profile.slices.push(Slice { event: stretch.event, start, weight: sampling.period });
+        self.stretch = Some(stretch);
+    }
+
+    fn sample(&mut self, tick: &Tick) {
+        let top = self.code.find(tick.pc);
+        let (mut stack, mut innermost) = (None, None);
+        for address in tick.callers.iter().rev().map(Some).chain([None]) {
+            let found = address.map_or(top, |&address| self.code.find_call(address));
+            let Some((entry, offset)) = found else { continue };
+            if !matches!(self.code.entries[entry].tier, Tier::Builtin | Tier::Interpreter) {
+                stack = self.push_spots(stack, &self.code.spots_at(entry, offset));
+                innermost = Some(entry);
+            }
+        }
+        let trace = self.trace_of(innermost);
+        let function = self.profile.top(stack).map(|frame| self.profile.frames[frame].name());
+        let top = top.map(|(entry, _)| &self.code.entries[entry]).map(|it| (it.tier, it.name));
+        let (category, label) = match (top, function) {
+            (Some((Tier::Builtin, name)), _) => (Category::Call, self.text(name)),
+            (Some(_), Some(function)) => (Category::Frame, function),
+            _ => (Category::Call, self.profile.texts.add("native code")),
+        };
+        let kind = match (trace, category) {
+            (None, _) => SampleKind::Rest,
+            (_, Category::Call) => SampleKind::Helper,
+            _ => SampleKind::Code,
+        };
+        let event = Event { kind: EventKind::Sampled, stack, trace, ..self.event(category, label) };
+        let event = *self
+            .sampled
+            .entry((stack, trace, label))
+            .or_insert_with(|| self.profile.events.push(event));
+        self.profile.samples.push(Sample { event, at: tick.at, kind, section: None });
+    }
+}
