@@ -11,7 +11,8 @@ use serde::Deserialize;
 use super::{BUILT_IN, Grammar};
 use crate::Result;
 
-/// `{folder}` in an argument or a variable stands for the recording's folder.
+/// `{folder}` in an argument or a variable stands for the recording's folder, and `{scratch}` in
+/// an argument for a temporary file.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Capture {

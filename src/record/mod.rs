@@ -72,7 +72,11 @@ pub fn record(command: &[OsString], folder: Option<&Path>) -> Result<Recorded> {
     }
     manifest.clock_pairs.extend(clock_pair());
     let start = sampler::now();
-    let fill = |text: &String| text.replace("{folder}", &absolute);
+    let needs_scratch = capture.arguments.iter().any(|argument| argument.contains("{scratch}"));
+    let scratch = needs_scratch.then(tempfile::NamedTempFile::new).transpose().map_err(failed)?;
+    let scratch_path = scratch.as_ref().map(|it| it.path().to_string_lossy()).unwrap_or_default();
+    let fill =
+        |text: &String| text.replace("{scratch}", &scratch_path).replace("{folder}", &absolute);
     let spawned = Command::new(program)
         .args(capture.arguments.iter().map(fill))
         .args(arguments)

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::tally::{Tally, seconds, share};
 use super::{Measures, View};
 use crate::Result;
-use crate::model::{Category, Count, FastMap, Id, Location, LoopId, LoopKind};
+use crate::model::{Category, Count, FastMap, Id, Location, LoopId, LoopKind, Unit};
 
 /// A root trace with every bridge that descends from it.
 #[derive(Clone, Debug, Serialize)]
@@ -111,6 +111,12 @@ impl<'a> View<'a> {
             if !matches!(category, Category::Compile | Category::Abort) {
                 running.merge(tally);
             }
+        }
+        // Code with no ops has an event only where a sample hit it.
+        let is_sampled = profile.runs[first.run].sampling.is_some();
+        if is_sampled && profile.traces[first.root].ops.is_empty() {
+            running.add_time(Unit::Samples, 0);
+            running.add_time(Unit::Seconds, 0);
         }
         let counts = ids.iter().map(|&id| profile.loops[id].iterations);
         let unknown = Count { min: 0, estimate: 0, max: Count::UNBOUNDED };

@@ -86,7 +86,8 @@ impl<'a> View<'a> {
             }
             let maps = match cache {
                 Some(cache) => Some(cache.layouts.len()).filter(|&maps| maps > 0),
-                None => (label == labels::MAP_CHECK && measures.sites.is_some())
+                // Checks with no place are not one site.
+                None => (label == labels::MAP_CHECK && measures.sites.is_some() && frame.is_some())
                     .then(|| longest.unwrap_or(0) + 1),
             };
             let layouts = cache.into_iter().flat_map(|cache| &cache.layouts);
@@ -100,7 +101,6 @@ impl<'a> View<'a> {
                     .and_then(|frame| attributes.at(profile, sources, frame))
                     .or(cache.and_then(|cache| cache.attribute).map(|name| profile.text(name))),
                 measures,
-                // Checks with no place are not one site.
                 maps: maps.map(|maps| maps as u64),
                 traffic: failures.and_then(|failures| self.traffic(failures)).unwrap_or_default(),
                 megamorphic: cache.map(|cache| cache.is_megamorphic),
