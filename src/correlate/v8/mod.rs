@@ -39,6 +39,7 @@ pub(super) fn correlate(profile: &mut Profile, log: Log, grammar: &Grammar) {
         maps: FastMap::default(),
         paths: FastMap::default(),
         sampled: FastMap::default(),
+        callees: FastMap::default(),
     };
     for (line, record) in log.content.records {
         joiner.line = line;
@@ -107,6 +108,8 @@ struct Joiner<'a> {
     maps: FastMap<u64, LayoutId>,
     /// Each label's node in the tree of time.
     paths: FastMap<Text, StackId>,
+    /// By the entry and offset of a call: the code that ticks were in, unless the function varied.
+    callees: FastMap<(usize, u64), Option<usize>>,
     sampled: FastMap<(Option<StackId>, Option<TraceId>, Text), EventId>,
 }
 

@@ -56,6 +56,22 @@ impl Joiner<'_> {
         self.stretch = Some(stretch);
     }
 
+    /// Many built-ins keep no frame, and a tick in one lacks the function that called it. That
+    /// function shows in the other ticks under the same return address, if it is always the same.
+    fn skipped_function(&mut self, tick: &Tick, top: Option<usize>) -> Option<usize> {
+        let entries = &self.code.entries;
+        let call = self.code.find(*tick.callers.first()?)?;
+        match top.map(|top| (top, entries[top].tier)) {
+            None | Some((_, Tier::Builtin)) => *self.callees.get(&call)?,
+            Some((_, Tier::Interpreter)) => None,
+            Some((top, _)) => {
+                let callee = self.callees.entry(call).or_insert(Some(top));
+                *callee = callee.filter(|&it| entries[it].name == entries[top].name).and(Some(top));
+                None
+            }
+        }
+    }
+
     fn sample(&mut self, tick: &Tick) {
         let top = self.code.find(tick.pc);
         let (mut stack, mut innermost) = (None, None);
@@ -66,6 +82,10 @@ impl Joiner<'_> {
                 stack = self.push_spots(stack, &self.code.spots_at(entry, offset));
                 innermost = Some(entry);
             }
+        }
+        if let Some(entry) = self.skipped_function(tick, top.map(|(entry, _)| entry)) {
+            stack = self.push_spots(stack, &[(self.code.entries[entry].name, None)]);
+            innermost = Some(entry);
         }
         let trace = self.trace_of(innermost);
         let function = self.profile.top(stack).map(|frame| self.profile.frames[frame].name());

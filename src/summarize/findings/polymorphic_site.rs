@@ -85,15 +85,11 @@ fn megamorphic_caches(context: &Context) -> Vec<Draft> {
     if functions.is_empty() {
         return Vec::new();
     }
-    // A cache's own code keeps no frame, so a sample in it can name the caller of its function.
-    let mut samples: FastMap<Option<FrameId>, u64> = FastMap::default();
-    let in_window = profile.samples.iter().filter(|it| view.timing.weight(profile, it).is_some());
-    in_window.for_each(|sample| *samples.entry(function(sample.event)).or_default() += 1);
-    let all_samples = sum(samples.values().copied());
+    let (samples, all_samples) = samples_by_function(context);
     let optimized: FastSet<_> =
         profile.loops.iter().map(|it| it.frame.map(|it| profile.groups[it].function)).collect();
     let drafts = functions.iter().filter_map(|(function, caches)| {
-        let own = samples.get(function).copied().unwrap_or(0);
+        let own = function.and_then(|it| samples.get(&it).copied()).unwrap_or(0);
         let share = own as f64 / all_samples.max(1) as f64;
         let severity = match (all_samples > 0, optimized.contains(function)) {
             (true, _) if own >= FEWEST_SAMPLES => severity(share, SHARE_OF_SAMPLES)?,
@@ -104,6 +100,30 @@ fn megamorphic_caches(context: &Context) -> Vec<Draft> {
         cache_draft(context, caches, severity)
     });
     drafts.collect()
+}
+
+/// The samples that each function may have caused, and how many have a place at all. One with no
+/// line also counts for every function that is seen inlined in its loop.
+fn samples_by_function(context: &Context) -> (FastMap<FrameId, u64>, u64) {
+    let (view, profile) = (&context.view, context.view.profile);
+    let (mut samples, mut without_line) = (FastMap::default(), profile.loops.parallel(0));
+    let mut inlined = FastSet::default();
+    for sample in profile.samples.iter().filter(|it| view.timing.weight(profile, it).is_some()) {
+        let event = &profile.events[sample.event];
+        let Some(frame) = profile.top(event.stack) else { continue };
+        let function = profile.groups[frame].function;
+        *samples.entry(function).or_default() += 1;
+        let Some(owner) = profile.loop_of(event) else { continue };
+        if profile.frames[frame].line.is_none() {
+            without_line[owner] += 1;
+        } else if profile.loops[owner].frame.map(|it| profile.groups[it].function) != Some(function)
+        {
+            inlined.insert((function, owner));
+        }
+    }
+    let all = sum(samples.values().copied());
+    inlined.into_iter().for_each(|(function, owner)| samples[&function] += without_line[owner]);
+    (samples, all)
 }
 
 fn cache_draft(context: &Context, caches: &[Cache], severity: Severity) -> Option<Draft> {
