@@ -23,3 +23,4 @@ mod runs;
 mod sources;
 mod time;
 mod tree;
+mod v8;

@@ -24,9 +24,9 @@ pub(super) fn period(content: &Content) -> Option<u64> {
     let mut gaps: Vec<u64> =
         times.clone().zip(times.skip(1)).map(|(last, next)| next.saturating_sub(last)).collect();
     gaps.sort_unstable();
-    // A longer gap is a wait, in which no tick comes.
-    let longest = content.interval.map_or(u64::MAX, |interval| interval.saturating_mul(2));
-    gaps.retain(|gap| (1..=longest).contains(gap));
+    // No tick comes during a wait, and on a busy machine they come in bursts.
+    let usual = content.interval.map_or(1..=u64::MAX, |asked| asked..=asked.saturating_mul(2));
+    gaps.retain(|gap| usual.contains(gap));
     gaps.get(gaps.len() / 2).copied().or(content.interval).filter(|it| (1..1 << 40).contains(it))
 }
 

@@ -1,0 +1,149 @@
+//! V8's logs and printed traces.
+
+use std::io::Read;
+
+use serde_json::{Value, json};
+
+use crate::common::{Scratch, error, json, near, on_line, row_with, rows, run, sample, sum, text};
+
+const MEGA: &str = "samples/v8/mega.log.gz";
+const SHAPES: &str = "samples/v8/shapes.node24.log.gz";
+const PRINTED: &str = "samples/v8/shapes.node24.txt";
+
+fn unpacked(name: &str) -> String {
+    let mut log = String::new();
+    niffler::from_path(sample(name)).unwrap().0.read_to_string(&mut log).unwrap();
+    log
+}
+
+fn each<'a>(rows: &'a Value, field: &str) -> Vec<&'a Value> {
+    rows.as_array().unwrap().iter().map(|row| &row[field]).collect()
+}
+
+#[test]
+fn a_site_lists_its_maps_with_their_fields_and_origins() {
+    let sites = rows(&["maps", MEGA]);
+    let site = on_line(&sites, "mega.js", 6)[0];
+    assert_eq!(each(&site["layouts"], "text"), ["Point {x, y}", "Object {y, x}"]);
+    let lines: Vec<_> = each(&site["layouts"], "created").iter().map(|it| &it["line"]).collect();
+    assert_eq!(lines, [10, 15]);
+    assert_eq!((&site["attribute"], &site["megamorphic"]), (&json!("x"), &json!(false)));
+    assert!(site["executions"].is_null());
+
+    assert_eq!((&sites[0]["location"]["line"], &sites[0]["maps"]), (&json!(3), &json!(8)));
+    assert!(each(&sites[0]["layouts"], "fields").contains(&&json!(["h,é", "weight"])));
+    for format in ["text", "csv"] {
+        assert!(text(&["maps", MEGA, "--format", format]).contains("Object {y, x}"));
+    }
+}
+
+#[test]
+fn a_deopt_is_at_its_innermost_position() {
+    let guards = rows(&["guards", SHAPES, "--at", "shapes.js"]);
+    let guard = row_with(&guards, "label", "wrong map");
+    assert_eq!(guard["location"]["text"], "getX /opt/demo/shapes.js:3:29");
+    assert_eq!((&guard["failures"], &guard["bridges"]), (&json!(2), &Value::Null));
+    let tree = text(&["events", SHAPES, "--list", "--label", "wrong map", "--format", "csv"]);
+    assert!(tree.contains("norm /opt/demo/shapes.js:4:27"), "{tree}");
+    assert_eq!(sum(&rows(&["events", SHAPES, "--category", "invalidation"]), "executions"), 3.0);
+
+    let verbose = rows(&["guards", "samples/v8/shapes.verbose.txt"]);
+    assert_eq!(on_line(&verbose, "shapes.js", 3)[0]["label"], "wrong map");
+}
+
+#[test]
+fn a_printed_trace_is_found_among_other_output() {
+    let scratch = Scratch::new();
+    let printed = std::fs::read_to_string(sample("v8/shapes.node24.txt")).unwrap();
+    let mixed = scratch.file("out", format!("hello\n{}", printed.replace("\n[", "\n[1, 2] 50%[")));
+    for log in [PRINTED, &mixed] {
+        let report = json(&["report", log]);
+        assert_eq!(report["rows"].as_array().unwrap().len(), 16);
+        assert_eq!(report["problems"], json!([]));
+        assert_eq!(sum(&rows(&["guards", log]), "failures"), 5.0);
+    }
+    let phases =
+        printed.lines().filter_map(|line| line.split_once("took ")?.1.strip_suffix(" ms]"));
+    let milliseconds: f64 = phases.flat_map(|it| it.split(", ")).flat_map(str::parse::<f64>).sum();
+    near(sum(&rows(&["loops", PRINTED]), "compile_seconds"), milliseconds / 1e3, 1e-6);
+}
+
+#[test]
+fn ticks_add_up() {
+    let ticks = unpacked("v8/mega.log.gz").lines().filter(|it| it.starts_with("tick,")).count();
+    assert_eq!(sum(&rows(&["events", MEGA]), "samples"), ticks as f64);
+    let (report, tree) = (json(&["report", MEGA]), json(&["tree", MEGA]));
+    let seconds = report["totals"]["seconds"].as_f64().unwrap();
+    near(sum(tree["rows"].as_array().unwrap(), "self"), seconds, 1e-6);
+    let (loops, time) = (report["rows"].as_array().unwrap(), &report["time"]);
+    near(sum(loops, "run_seconds"), sum([time], "compiled_code") + sum([time], "helpers"), 1e-6);
+    // The program spends its time in this function and in the lookups that it calls.
+    assert_eq!(loops[0]["location"]["function"], "total");
+    assert!(loops[0]["categories"]["call"]["samples"].as_u64() > Some(10));
+    assert!(on_line(&rows(&["annotate", MEGA]), "mega.js", 26)[0]["samples"].as_u64() > Some(0));
+}
+
+#[test]
+fn without_ticks_time_is_unknown() {
+    let report = json(&["report", SHAPES]);
+    assert!(report["time"]["compile"].is_null() && report["rows"][0]["run_seconds"].is_null());
+    assert!(error(&["tree", SHAPES, "--of", "work"]).contains("try `jitlens events`"));
+}
+
+#[test]
+fn findings_name_the_users_line_and_spare_a_healthy_program() {
+    let findings = rows(&["findings", MEGA]);
+    let finding = row_with(&findings, "kind", "polymorphic-site");
+    assert_eq!(
+        (&finding["location"]["line"], &finding["severity"]),
+        (&json!(3), &json!("warning"))
+    );
+    for log in ["samples/v8/deopt_loop.log.gz", "samples/v8/deopt_loop.txt"] {
+        let findings = rows(&["findings", log]);
+        let finding = row_with(&findings, "kind", "recompilation");
+        assert_eq!(finding["location"]["function"], "read");
+        near(finding["evidence"]["compilations"].clone(), 20.0, 0.1);
+    }
+    assert_eq!(rows(&["findings", "samples/v8/healthy.log.gz"]), [Value::Null; 0]);
+}
+
+#[test]
+fn addresses_move_and_are_reused() {
+    let scratch = Scratch::new();
+    let log = scratch.file(
+        "v8.log",
+        "v8-version,11,3,244,8,,0
+code-creation,JS,10,1,0x100,64,get first /my app/a.js:1:1,0x10,~
+code-move,0x100,0x200
+code-creation,JS,10,2,0x100,64,second /my app/a.js:5:1,0x20,~
+map-create,3,0x0900
+LoadIC,0x208,4,2,3,0,1,0x0900,x,,
+map-create,5,0x0900
+LoadIC,0x208,6,2,3,1,P,0x0900,x,,
+map-move,7,0x0900,0x0a00
+LoadIC,0x208,8,2,3,P,P,0x0a00,x,,
+LoadIC,0x108,9,6,3,0,1,0x0a00,y,,
+code-creation,JS,10,10,0xf0,32,third /my app/a.js:9:1,0x30,~
+LoadIC,0x120,11,7,3,0,1,0x0a00,z,,
+code-deopt,12,64,0xzz,-1,0,deopt-eager,<a.js:1:1>,overflow
+code-creation,JS,13,13,0x400,64,oth",
+    );
+    let answer = json(&["maps", &log]);
+    let places = each(&answer["rows"], "location");
+    let names: Vec<_> = places.iter().map(|it| it["function"].as_str()).collect();
+    assert_eq!(names, [Some("get first"), Some("second"), None]);
+    assert_eq!(each(&answer["rows"], "maps"), [&json!(2), &json!(1), &Value::Null]);
+    assert_eq!(each(&answer["problems"], "line"), [14, 15]);
+}
+
+#[test]
+fn every_command_answers_on_a_cut_log() {
+    let (scratch, whole) = (Scratch::new(), unpacked("v8/mega.log.gz"));
+    let cut = whole.rfind("\ntick,").unwrap() + 9;
+    let (log, out) = (scratch.file("cut.log", &whole[..cut]), scratch.path("out"));
+    for command in ["report", "loops", "events", "guards", "maps", "annotate", "findings", "tree"] {
+        assert_eq!(run(&[command, &log, "--strict"]).status, 1, "{command}");
+    }
+    text(&["export", &log, "--to", "html", "-o", &out]);
+    assert!(std::fs::read_to_string(&out).unwrap().contains("Object {y, x}"));
+}
