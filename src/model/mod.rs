@@ -63,6 +63,8 @@ pub struct Profile {
     pub(crate) misattributions: Vec<Misattribution>,
     /// The failed guards and invalidations that each threw one loop away.
     pub(crate) discards: Vec<EventId>,
+    /// The functions inlined in each loop, where no ops show them.
+    pub(crate) inlined: Vec<(LoopId, FrameId)>,
     pub(crate) cache_misses: Vec<CacheMiss>,
     pub(crate) layouts: Table<LayoutId, MapLayout>,
     pub(crate) copies: Vec<CarriedCopy>,

@@ -14,7 +14,7 @@ pub(super) struct Entry {
     pub(super) tier: Tier,
     pub(super) trace: Option<TraceId>,
     positions: Option<Box<Positions>>,
-    inlined: Vec<Option<Text>>,
+    pub(super) inlined: Vec<Option<Text>>,
 }
 
 /// A function, and the line and column within it where those are known.
@@ -62,14 +62,16 @@ impl CodeMap {
         self.functions.extend(name.map(|name| (to, name)));
     }
 
-    pub(super) fn describe(&mut self, positions: Box<Positions>) {
-        let Some(&(_, entry)) = self.ranges.get(&positions.start) else { return };
+    /// Returns the entry that the positions belong to.
+    pub(super) fn describe(&mut self, positions: Box<Positions>) -> Option<&Entry> {
+        let &(_, entry) = self.ranges.get(&positions.start)?;
         let entry = &mut self.entries[entry];
         self.script_of.insert(entry.name, positions.script);
         // This list has tagged pointers, which are one past the address.
         let name = |address: &u64| self.functions.get(&(address & !1)).copied();
         entry.inlined = positions.functions.iter().map(name).collect();
         entry.positions = Some(positions);
+        Some(entry)
     }
 
     /// The entry that holds `address`, and the offset in it.

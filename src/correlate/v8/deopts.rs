@@ -4,7 +4,7 @@ use super::Joiner;
 use crate::model::{
     Category, Event, EventId, FastMap, FrameId, Loop, LoopKind, Slice, Text, Trace, TraceId,
 };
-use crate::parse::v8::{Deopt, DeoptKind, Deoptimized, Position, Printed, Tier};
+use crate::parse::v8::{Deopt, DeoptKind, Deoptimized, Position, Positions, Printed, Tier};
 
 type Key = (Text, u64, Tier);
 
@@ -61,6 +61,15 @@ impl Joiner<'_> {
         let stack = Some(self.profile.push_frame(None, frame));
         let event = Event { stack, trace: Some(root), ..self.event(Category::Compile, label) };
         (root, self.happen(event, at))
+    }
+
+    pub(super) fn positions(&mut self, positions: Box<Positions>) {
+        let Some(entry) = self.code.describe(positions) else { return };
+        let Some(trace) = entry.trace else { return };
+        for name in entry.inlined.clone().into_iter().flatten() {
+            let inlined = (self.profile.traces[trace].owner, self.function(name));
+            self.profile.inlined.push(inlined);
+        }
     }
 
     pub(super) fn compiled(&mut self, function: Printed, is_osr: bool, took: u64) {

@@ -123,7 +123,7 @@ impl Joiner<'_> {
                 });
                 self.code.add(&code, trace);
             }
-            Record::Positions(positions) => self.code.describe(positions),
+            Record::Positions(positions) => self.positions(positions),
             Record::Script { id, line_starts } => _ = self.code.line_starts.insert(id, line_starts),
             Record::Move { what: Moved::Code, from, to } => self.code.move_code(from, to),
             Record::Move { what: Moved::Function, from, to } => self.code.move_function(from, to),

@@ -86,8 +86,9 @@ fn megamorphic_caches(context: &Context) -> Vec<Draft> {
         return Vec::new();
     }
     let (samples, all_samples) = samples_by_function(context);
-    let optimized: FastSet<_> =
-        profile.loops.iter().map(|it| it.frame.map(|it| profile.groups[it].function)).collect();
+    let roots = profile.loops.iter().filter_map(|owner| owner.frame);
+    let compiled = roots.chain(profile.inlined.iter().map(|&(_, frame)| frame));
+    let optimized: FastSet<_> = compiled.map(|it| Some(profile.groups[it].function)).collect();
     let drafts = functions.iter().filter_map(|(function, caches)| {
         let own = function.and_then(|it| samples.get(&it).copied()).unwrap_or(0);
         let share = own as f64 / all_samples.max(1) as f64;
@@ -103,26 +104,22 @@ fn megamorphic_caches(context: &Context) -> Vec<Draft> {
 }
 
 /// The samples that each function may have caused, and how many have a place at all. One with no
-/// line also counts for every function that is seen inlined in its loop.
+/// line also counts for every function that is inlined in its loop.
 fn samples_by_function(context: &Context) -> (FastMap<FrameId, u64>, u64) {
     let (view, profile) = (&context.view, context.view.profile);
     let (mut samples, mut without_line) = (FastMap::default(), profile.loops.parallel(0));
-    let mut inlined = FastSet::default();
     for sample in profile.samples.iter().filter(|it| view.timing.weight(profile, it).is_some()) {
         let event = &profile.events[sample.event];
         let Some(frame) = profile.top(event.stack) else { continue };
-        let function = profile.groups[frame].function;
-        *samples.entry(function).or_default() += 1;
-        let Some(owner) = profile.loop_of(event) else { continue };
-        if profile.frames[frame].line.is_none() {
-            without_line[owner] += 1;
-        } else if profile.loops[owner].frame.map(|it| profile.groups[it].function) != Some(function)
-        {
-            inlined.insert((function, owner));
+        *samples.entry(profile.groups[frame].function).or_default() += 1;
+        if let Some(owner) = profile.loop_of(event) {
+            without_line[owner] += u64::from(profile.frames[frame].line.is_none());
         }
     }
     let all = sum(samples.values().copied());
-    inlined.into_iter().for_each(|(function, owner)| samples[&function] += without_line[owner]);
+    for &(owner, frame) in &profile.inlined {
+        *samples.entry(profile.groups[frame].function).or_default() += without_line[owner];
+    }
     (samples, all)
 }
 
