@@ -21,7 +21,7 @@ pub(super) struct Sections<'a, 'b> {
     pub(super) profile: &'b mut Profile,
     pub(super) locations: &'b mut Locations<'a>,
     pub(super) grammar: &'b Grammar,
-    pub(super) process: &'b Process<'a>,
+    pub(super) process: &'b Process<'b>,
     pub(super) clock: Clock,
     pub(super) run: RunId,
     /// By listing section, in ascending order.

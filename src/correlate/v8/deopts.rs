@@ -83,16 +83,16 @@ impl Joiner<'_> {
 
     pub(super) fn deopt(&mut self, deopt: &Deopt) {
         // The functions of the inline stack, innermost first, as far as they are known.
-        let (trace, at, functions) = match deopt.code {
+        let (code, trace, at, functions) = match deopt.code {
             Deoptimized::Logged { at, start, inlining } => {
                 let entry = self.code.find(start).map(|(entry, _)| entry);
                 let position = Position { offset: u64::MAX, inlining };
                 let spots = entry.map(|it| self.code.spots(it, position)).unwrap_or_default();
                 let functions = spots.into_iter().map(|(name, _)| self.function(name)).collect();
-                (self.trace_of(entry), Some(at), functions)
+                (entry.map_or(start, |it| it as u64), self.trace_of(entry), Some(at), functions)
             }
             Deoptimized::Printed { function, id } => {
-                (self.jobs.find(function, id), None, vec![self.printed_function(function)])
+                (id, self.jobs.find(function, id), None, vec![self.printed_function(function)])
             }
         };
         let outermost = functions.last().copied();
@@ -106,7 +106,8 @@ impl Joiner<'_> {
             stack = Some(self.profile.push_frame(stack, frame));
         }
         let stack = stack.or_else(|| Some(self.profile.push_frame(None, outermost?)));
-        let is_gone = trace.is_some_and(|trace| self.discarded.contains(&trace));
+        // Code that was entered in mid-loop can fail many times, and is compiled only once.
+        let is_gone = self.discarded.contains(&code);
         let category = match deopt.kind {
             DeoptKind::Eager => Category::Guard,
             DeoptKind::TierUp => Category::Control,
@@ -119,7 +120,7 @@ impl Joiner<'_> {
         };
         let event = self.happen(Event { stack, trace, ..self.event(category, label) }, at);
         if category != Category::Control && !is_gone {
-            self.discarded.extend(trace);
+            self.discarded.insert(code);
             self.profile.discards.push(event);
         }
     }

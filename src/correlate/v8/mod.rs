@@ -99,7 +99,8 @@ struct Joiner<'a> {
     stretch: Option<ticks::Stretch>,
     code: CodeMap,
     jobs: deopts::Jobs,
-    discarded: FastSet<TraceId>,
+    /// By entry, or by the id that a printed trace gives.
+    discarded: FastSet<u64>,
     functions: FastMap<Text, FrameId>,
     frames: FastMap<Spot, FrameId>,
     /// By entry, offset and logged line.
