@@ -1,4 +1,4 @@
-//! The manifest of a recorded folder. Users store these: see `docs/recordings.md` before changing it.
+//! The manifest of a recorded folder. Users store these: see `docs/folder-format.md` before changing it.
 
 use std::path::PathBuf;
 
