@@ -6,9 +6,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use liblzma::read::XzDecoder;
+use niffler::send::compression::Format;
 
 use crate::model::{Problems, Run};
 use crate::{Error, Result};
+
+type Reader<'a> = Box<dyn Read + Send + 'a>;
 
 /// The decompressed bytes of one log, as UTF-8 where a byte order mark named another encoding.
 ///
@@ -18,7 +22,7 @@ pub(crate) struct Stream<'a> {
     pub(crate) name: String,
     folder: Option<PathBuf>,
     recorded: Option<Recorded>,
-    reader: Box<dyn Read + Send + 'a>,
+    reader: Reader<'a>,
     head: Vec<u8>,
     head_served: usize,
     bytes: u64,
@@ -57,7 +61,7 @@ impl<'a> Stream<'a> {
     }
 
     pub(crate) fn new(name: &str, reader: impl Read + Send + 'a) -> Result<Self> {
-        let (reader, _) = niffler::send::get_reader(Box::new(reader)).map_err(|error| {
+        let reader = decompressed(Box::new(reader)).map_err(|error| {
             let reason = match error {
                 niffler::Error::FileTooShort => "it is empty, or too short to be a log".to_owned(),
                 other => other.to_string(),
@@ -73,7 +77,7 @@ impl<'a> Stream<'a> {
         Self::plain(path.display().to_string(), Box::new(io::empty()))
     }
 
-    fn plain(name: String, reader: Box<dyn Read + Send + 'a>) -> Self {
+    fn plain(name: String, reader: Reader<'a>) -> Self {
         Self {
             name,
             folder: None,
@@ -101,12 +105,22 @@ impl<'a> Stream<'a> {
     }
 
     /// Ends the reading, and reports any damage at `last_line`.
-    pub(crate) fn finish(self, last_line: u32, problems: &mut Problems) -> Origin {
+    pub(crate) fn finish(mut self, last_line: u32, problems: &mut Problems) -> Origin {
+        // What a parser left is read for its size, and for an archive's checksum.
+        _ = io::copy(&mut self, &mut io::sink());
         if let Some(damage) = self.damage {
             problems
                 .add(last_line, format!("the file is cut or damaged after this line: {damage}"));
         }
         Origin { name: self.name, folder: self.folder, recorded: self.recorded, bytes: self.bytes }
+    }
+}
+
+fn decompressed<'a>(reader: Reader<'a>) -> Result<Reader<'a>, niffler::Error> {
+    match niffler::send::sniff(reader)? {
+        // niffler's own decoder stops after the first member.
+        (reader, Format::Lzma) => Ok(Box::new(XzDecoder::new_multi_decoder(reader))),
+        (reader, _) => Ok(niffler::send::get_reader(reader)?.0),
     }
 }
 
