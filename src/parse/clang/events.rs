@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::Read;
 
-use memchr::{memchr_iter, memmem, memrchr};
+use memchr::{memchr, memchr_iter, memmem, memrchr};
 use nom::Parser;
 use nom::bytes::complete::tag;
 use nom::character::complete::multispace0;
@@ -11,9 +11,12 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::Result;
-use crate::input::{Stream, limits};
+use crate::input::{Stream, limits, without_colour};
 use crate::model::Problems;
 use crate::parse::tokens::excerpt;
+
+/// In bytes.
+const LONGEST_COLOUR: usize = 48;
 
 #[derive(Deserialize)]
 pub(super) struct Event<'a> {
@@ -64,7 +67,10 @@ struct Window<'a, 's> {
 
 impl Window<'_, '_> {
     fn rest(&self) -> &[u8] {
-        &self.buffer[self.used..]
+        // A colour code that the last read cut in two waits for its other half.
+        let rest = &self.buffer[self.used..];
+        let tail = rest.len().saturating_sub(LONGEST_COLOUR);
+        memchr(0x1b, &rest[tail..]).map_or(rest, |at| &rest[..tail + at])
     }
 
     fn advance(&mut self, size: usize) {
@@ -77,8 +83,13 @@ impl Window<'_, '_> {
     fn widen(&mut self) -> Result<bool> {
         self.buffer.drain(..std::mem::take(&mut self.used));
         limits::LINE.check(self.buffer.len(), &self.stream.name, self.line)?;
-        let more = self.buffer.len().max(self.block_size).max(1) as u64;
-        Ok(self.stream.take(more).read_to_end(&mut self.buffer).is_ok_and(|size| size > 0))
+        let room = limits::LINE.value + 1 - self.buffer.len();
+        let more = self.buffer.len().max(self.block_size).clamp(1, room) as u64;
+        let grew = self.stream.take(more).read_to_end(&mut self.buffer).is_ok_and(|size| size > 0);
+        if let Cow::Owned(plain) = without_colour(&self.buffer) {
+            self.buffer = plain;
+        }
+        Ok(grew)
     }
 }
 
@@ -107,8 +118,6 @@ pub(super) fn read(
         window.advance(gap);
         let (rest, line) = (window.rest(), window.line);
         if rest.starts_with(b"]") {
-            // The rest is read for its size, and for an archive's checksum.
-            let _ = std::io::copy(window.stream, &mut std::io::sink());
             return Ok(line);
         }
         let size = match value(rest) {

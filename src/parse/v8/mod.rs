@@ -9,7 +9,7 @@ pub(crate) use self::details::Details;
 use super::Settings;
 use super::tokens::{excerpt, text};
 use crate::Result;
-use crate::input::{Blocks, Origin, Stream, lines};
+use crate::input::{Blocks, Origin, Stream, lines, without_colour};
 use crate::model::{Interner, Problems, Text};
 
 pub(crate) struct Log {
@@ -179,7 +179,7 @@ pub(super) fn recognises(head: &[u8]) -> bool {
 }
 
 pub(super) fn parse(mut stream: Stream, settings: Settings) -> Result<Log> {
-    let is_printed = !log::recognises(stream.peek(0));
+    let is_printed = !log::recognises(&without_colour(stream.peek(0)));
     let mut blocks = Blocks::new(stream, settings.block_size);
     let (mut content, mut problems, mut number) = (Content::default(), Problems::default(), 0);
     let mut reader = log::Reader::default();
