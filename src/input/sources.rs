@@ -8,6 +8,8 @@ use crate::model::{FileId, FrameId, Profile, SourceKind, Table};
 
 /// Larger files are generated data rather than source.
 const MAX_FILE_SIZE: u64 = 16 << 20;
+/// In path components. Trying every tail of a long path would take quadratic time and memory.
+const LONGEST_TAIL: usize = 64;
 
 /// The source files of a [`Profile`], read when first needed.
 ///
@@ -68,7 +70,9 @@ impl<'a> Sources<'a> {
             |part: &&str| matches!(Path::new(part).components().next(), Some(Component::Normal(_)));
         let parts: Vec<&str> = logged.split(['/', '\\']).filter(is_name).collect();
         let tails = |folder: &PathBuf| -> Vec<PathBuf> {
-            (0..parts.len()).map(|start| folder.join(parts[start..].join("/"))).collect()
+            (parts.len().saturating_sub(LONGEST_TAIL)..parts.len())
+                .map(|start| folder.join(parts[start..].join("/")))
+                .collect()
         };
         let mut folders: Vec<&PathBuf> =
             self.profile.runs.iter().flat_map(|run| &run.folders).collect();

@@ -1,6 +1,6 @@
 //! Folded stacks: `outer;inner COUNT`, a line for each stack.
 
-use memchr::memrchr2;
+use memchr::{memchr_iter, memrchr2};
 use nom::Parser;
 use nom::bytes::complete::tag;
 use nom::character::complete::digit1;
@@ -47,7 +47,10 @@ pub(super) fn parse(stream: Stream, settings: Settings) -> Result<Outline> {
         for line in lines(block) {
             number += 1;
             match stack(line).filter(|_| !line.starts_with(b"# ")) {
-                Some((frames, count)) => tree.add(frames, count, number, &mut problems),
+                Some((frames, count)) => {
+                    limits::FRAMES.check(memchr_iter(b';', frames).count() + 1, &name, number)?;
+                    tree.add(frames, count, number, &mut problems);
+                }
                 None if line.is_empty() || line.starts_with(b"#") => {}
                 None => problems.add(number, format!("not a stack and a count: {}", excerpt(line))),
             }
