@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use jitlens::render::printable;
 use jitlens::{Category, Filter, Grammar, Key, Of, ReadOptions, Severity, TreeOptions};
 
 const EXAMPLES: &str = "\
@@ -336,7 +337,11 @@ impl Cli {
         if args.get(1).is_some_and(|first| !names_command(&first.to_string_lossy())) {
             args.insert(1, "report".into());
         }
-        Self::parse_from(args)
+        Self::try_parse_from(&args).unwrap_or_else(|error| {
+            // clap quotes the argument at fault, which can be a file's name.
+            let shown = args.iter().map(|arg| printable(&arg.to_string_lossy()).into_owned());
+            Self::try_parse_from(shown).err().unwrap_or(error).exit()
+        })
     }
 }
 

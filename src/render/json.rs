@@ -38,14 +38,24 @@ impl Formatter for TerminalSafe {
         out: &mut W,
         fragment: &str,
     ) -> io::Result<()> {
-        if fragment.bytes().all(|byte| byte < 0x7f) {
-            return out.write_all(fragment.as_bytes());
-        }
-        fragment.chars().try_for_each(|character| match is_unsafe(character) {
-            true => write!(out, "\\u{:04x}", u32::from(character)),
-            false => write!(out, "{character}"),
-        })
+        write_escaped(out, fragment)
     }
+}
+
+/// Writes JSON text, with the control characters that JSON allows as escapes.
+pub(super) fn write_escaped(out: &mut (impl Write + ?Sized), json: &str) -> io::Result<()> {
+    let mut done = 0;
+    if json.bytes().any(|byte| byte >= 0x7f) {
+        for (at, character) in json.char_indices().filter(|&(_, it)| it >= ' ' && is_unsafe(it)) {
+            write!(out, "{}\\u{:04x}", &json[done..at], u32::from(character))?;
+            done = at + character.len_utf8();
+        }
+    }
+    out.write_all(&json.as_bytes()[done..])
+}
+
+pub(super) fn write(out: impl Write, value: &impl Serialize) -> io::Result<()> {
+    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, TerminalSafe))?)
 }
 
 /// Writes `rows`, the fields of `beside` (or `()`), `problems` and `notes` as one object.
@@ -58,6 +68,6 @@ pub fn json(
 ) -> io::Result<()> {
     let document =
         Document { rows: Streamed(RefCell::new(rows.into_iter())), beside, problems, notes };
-    document.serialize(&mut serde_json::Serializer::with_formatter(&mut out, TerminalSafe))?;
+    write(&mut out, &document)?;
     writeln!(out)
 }

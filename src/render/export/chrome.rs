@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::laid_out;
 use crate::model::{FastMap, FastSet};
+use crate::render;
 use crate::{Category, Stacks, Unit};
 
 #[derive(Serialize)]
@@ -93,12 +94,12 @@ pub fn chrome(out: impl Write, stacks: &Stacks) -> io::Result<()> {
         end = (exact_start + piece.weight).round();
     }
     close(&mut events, &mut open, 0, end);
-    Ok(serde_json::to_writer(
+    render::json::write(
         out,
         &Trace {
             trace_events: events,
             display_time_unit: "ms",
             other_data: OtherData { unit: stacks.unit },
         },
-    )?)
+    )
 }

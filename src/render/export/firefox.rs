@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::laid_out;
 use crate::model::FastSet;
+use crate::render;
 use crate::{Category, Stacks, Unit};
 
 const PROCESSED_VERSION: u32 = 70;
@@ -130,7 +131,7 @@ pub fn firefox(out: impl Write, stacks: &Stacks, title: &str) -> io::Result<()> 
         shared,
         threads: [Thread { samples, markers, fixed }],
     };
-    Ok(serde_json::to_writer(out, &document)?)
+    render::json::write(out, &document)
 }
 
 fn meta(title: &str, unit: Unit, end: f64) -> Value {

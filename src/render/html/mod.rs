@@ -8,6 +8,8 @@ use std::io::{self, Write};
 use askama::Template;
 
 use self::data::{LoopData, PageData};
+use super::json::write_escaped;
+use super::printable;
 use crate::Overview;
 
 /// In an order in which each comes after those whose constants it uses.
@@ -44,6 +46,8 @@ pub fn html(mut out: impl Write, overview: &Overview, title: &str) -> io::Result
     let script =
         lines.flat_map(|line| [line.strip_prefix("export ").unwrap_or(line), "\n"]).collect();
     let (data, loops) = data::pack(overview, title);
-    Page { title, style: include_str!("../../../web/src/style.css"), script, data, loops }
-        .write_into(&mut out)
+    let (title, style) = (&*printable(title), include_str!("../../../web/src/style.css"));
+    let page = Page { title, style, script, data, loops }.render().map_err(io::Error::other)?;
+    // Apart from the title, a log's text is only in the blocks of JSON.
+    write_escaped(&mut out, &page)
 }
