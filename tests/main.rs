@@ -7,6 +7,7 @@ mod command;
 mod counts;
 mod decisions;
 mod diff;
+mod edges;
 mod export;
 mod filters;
 mod findings;

@@ -7,5 +7,5 @@ total = 0
 while time.process_time() < float(sys.argv[1]):
     for i in range(1000000):
         total = (total * 31 + i) % 1000003
-with open("/proc/%d/status" % os.getppid()) as status:
+with open(f"/proc/{os.getppid()}/status") as status:
     print(status.read())

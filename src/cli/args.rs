@@ -235,7 +235,7 @@ pub(crate) struct OutputArgs {
     /// How to print the rows
     #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     pub(crate) format: Format,
-    /// Sort by a JSON field: numbers from the largest, text from the first
+    /// Sort by a column of the CSV output: numbers from the largest, text from the first
     #[arg(long, value_name = "COLUMN", help_heading = "Output")]
     pub(crate) sort: Option<String>,
     /// Show at most this many rows; 0 shows all [default: a screenful of text, all JSON and CSV]
@@ -281,7 +281,7 @@ pub(crate) struct InputArgs {
     /// Look for source files under this folder first
     #[arg(long = "source-root", value_name = "DIR", help_heading = "Input")]
     pub(crate) source_roots: Vec<PathBuf>,
-    /// Read another VM's locations and guards with this grammar
+    /// Add a grammar: what another VM's locations, guards and callees mean
     #[arg(long = "grammar", value_name = "FILE", help_heading = "Input")]
     grammars: Vec<PathBuf>,
     /// Exit with 1 if a log has any problem

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use jitlens::render::text::Screen;
-use jitlens::{Key, Profile, Report, Sources, View};
+use jitlens::{Key, Profile, Report, Severity, Sources, View};
 
 use crate::args::{Command, Format, InputArgs, Query};
 use crate::output::Output;
@@ -44,28 +44,18 @@ pub(crate) fn run(command: Command) -> Result<u8> {
         }
         Command::Guards(query) => ask(&query, false, |view, sources, output| {
             let rows = view.guards(sources)?;
-            output.notes.extend(
-                rows.is_empty().then(|| "No guard has a bridge or a logged failure.".to_owned()),
-            );
+            explain_if_empty(&rows, view, output, "guard with a bridge or a logged failure");
             output.table(rows, SCREENFUL, |screen, rows, limit| screen.guards(rows, limit))
         }),
-        Command::Maps(query) => {
-            ask(&query, false, |view, sources, output| {
-                let rows = view.maps(sources)?;
-                output.notes.extend(rows.is_empty().then(|| {
-                    "The log shows no map that compiled code checks or stores.".to_owned()
-                }));
-                output.table(rows, SCREENFUL, |screen, rows, limit| screen.maps(rows, limit))
-            })
-        }
+        Command::Maps(query) => ask(&query, false, |view, sources, output| {
+            let rows = view.maps(sources)?;
+            explain_if_empty(&rows, view, output, "map that compiled code checks or stores");
+            output.table(rows, SCREENFUL, |screen, rows, limit| screen.maps(rows, limit))
+        }),
         Command::Findings { query, fail_on } => {
             let mut failed = false;
             let strict = ask(&query, false, |view, sources, output| {
-                let findings = view.findings(sources);
-                failed = fail_on
-                    .is_some_and(|least| findings.iter().any(|finding| finding.severity >= least));
-                output
-                    .table(findings, SCREENFUL, |screen, rows, limit| screen.findings(rows, limit))
+                findings(view, sources, output, fail_on).map(|tripped| failed = tripped)
             })?;
             Ok(strict || failed)
         }
@@ -76,9 +66,7 @@ pub(crate) fn run(command: Command) -> Result<u8> {
         Command::Diff(args) => crate::compare::run(&args),
         Command::Annotate(query) => ask(&query, false, |view, sources, output| {
             let rows = view.lines(sources);
-            output
-                .notes
-                .extend(rows.is_empty().then(|| "No event has a source location.".to_owned()));
+            explain_if_empty(&rows, view, output, "event with a source location");
             output.table(rows, 5, |screen, rows, limit| screen.annotate(rows, limit))
         }),
     };
@@ -90,6 +78,9 @@ pub(crate) fn read(
     input: &InputArgs,
     keep_op_text: bool,
 ) -> Result<&'static Profile> {
+    for root in &input.source_roots {
+        ensure!(root.is_dir(), "{}: --source-root is not a folder", root.display());
+    }
     let mut options = input.read_options()?;
     options.keep_op_text = keep_op_text;
     let profile = crate::progress::show(logs, |counter| {
@@ -112,6 +103,34 @@ fn ask(
         Output { args: &query.output, problems: profile.problems(), notes: view.notes() };
     answer(&view, &Sources::new(profile, &query.input.source_roots), &mut output)?;
     Ok(query.input.strict && !profile.problems().is_empty())
+}
+
+fn explain_if_empty<R>(rows: &[R], view: &View, output: &mut Output, wanted: &str) {
+    let subject = if view.is_filtered() { "The filter selects" } else { "The log shows" };
+    output.notes.extend(rows.is_empty().then(|| format!("{subject} no {wanted}.")));
+}
+
+/// Returns whether the gate tripped. One that could not check must not pass.
+fn findings(
+    view: &View,
+    sources: &Sources,
+    output: &mut Output,
+    fail_on: Option<Severity>,
+) -> Result<Tripped> {
+    let findings = view.findings(sources);
+    let tripped =
+        fail_on.is_some_and(|least| findings.iter().any(|finding| finding.severity >= least));
+    if view.lacks_counts() {
+        output.notes.push(
+            "With no execution counts, most kinds of finding could not be looked for.".to_owned(),
+        );
+    }
+    output.table(findings, SCREENFUL, |screen, rows, limit| screen.findings(rows, limit))?;
+    ensure!(
+        tripped || fail_on.is_none() || !view.lacks_counts(),
+        "with no execution counts, --fail-on cannot pass"
+    );
+    Ok(tripped)
 }
 
 /// The command that shows a loop, quoted for a shell. Standard input cannot be read again.

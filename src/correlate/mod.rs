@@ -28,10 +28,16 @@ pub(crate) fn correlate(
         None => Grammar::for_format(format, grammars)
             .map(|grammar| loaded.entry(format).or_insert(Rc::new(grammar)).clone()),
     };
-    let mut pypy_logs = Vec::new();
-    for log in logs {
+    let mut logs = logs.into_iter().peekable();
+    while let Some(log) = logs.next() {
         match log {
-            Log::PyPy(log) => pypy_logs.push(log),
+            Log::PyPy(first) => {
+                let mut family = vec![first];
+                while let Some(Log::PyPy(next)) = logs.next_if(|log| matches!(log, Log::PyPy(_))) {
+                    family.push(next);
+                }
+                pypy::correlate(&mut profile, family, recordings, &*grammar("pypy")?);
+            }
             Log::LuaJit(log) => luajit::correlate(&mut profile, log, &*grammar("luajit")?),
             Log::Julia(log) => julia::correlate(&mut profile, log, &*grammar("julia")?),
             Log::V8(log) => v8::correlate(&mut profile, log, &*grammar("v8")?),
@@ -41,9 +47,7 @@ pub(crate) fn correlate(
             }
         }
     }
-    if !pypy_logs.is_empty() {
-        pypy::correlate(&mut profile, pypy_logs, recordings, &*grammar("pypy")?);
-    }
+
     recordings.iter().for_each(|recording| describe(&mut profile, recording));
     profile.complete();
     Ok(profile)

@@ -54,7 +54,7 @@ impl Profile {
             let (all, seen) = &mut uses[&(owner.run, owner.number)];
             *seen += 1;
             let run = if self.runs.len() > 1 {
-                format!("{}:", owner.run.index() + 1)
+                format!("{}:", self.runs[owner.run].number)
             } else {
                 String::new()
             };

@@ -99,6 +99,11 @@ impl Profile {
     /// Derives what needs every table to be complete. Runs once, after the last correlator.
     pub(crate) fn complete(&mut self) {
         self.index_places();
+        let mut number = 0;
+        for id in self.runs.ids() {
+            number += usize::from(!self.runs[id].is_aside);
+            self.runs[id].number = number;
+        }
         self.name_loops();
     }
 

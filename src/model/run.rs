@@ -9,6 +9,8 @@ use super::{Text, Unit, Words};
 
 #[derive(Debug)]
 pub(crate) struct Run {
+    /// From 1. A track that is aside has the number of the run that it measures again.
+    pub(crate) number: usize,
     /// The log's name, as the user gave it.
     pub(crate) name: String,
     /// Where to look for source files that are not at their logged path.
@@ -39,6 +41,7 @@ pub(crate) struct Run {
 impl Run {
     pub(crate) fn new(name: &str) -> Self {
         Self {
+            number: 0,
             name: name.to_owned(),
             folders: Vec::new(),
             bytes: 0,
@@ -68,12 +71,16 @@ pub(crate) struct Sampling {
 pub(crate) struct Holds {
     /// The format describes compiled code at all, unlike a plain profile.
     pub(crate) code: bool,
+    /// The format has execution counts, though a given log may have lost them.
+    pub(crate) counters: bool,
     pub(crate) loops: bool,
     pub(crate) entries: bool,
     pub(crate) bridges: bool,
     pub(crate) aborts: bool,
     pub(crate) compile_time: bool,
     pub(crate) gc_time: bool,
+    /// Those two times are from samples too, and not from timestamps.
+    pub(crate) sampled_sections: bool,
     /// Its samples have whole call stacks, and not only what was inlined.
     pub(crate) callers: bool,
 }

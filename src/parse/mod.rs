@@ -34,42 +34,28 @@ struct Format {
     parse: fn(Stream, Settings) -> Result<Log>,
 }
 
+macro_rules! format_of {
+    ($($module:ident)::+ => $log:path) => {
+        Format {
+            recognises: $($module)::+::recognises,
+            parse: |stream, settings| $($module)::+::parse(stream, settings).map($log),
+        }
+    };
+}
+
 /// The first that recognises the input gets it.
 const FORMATS: &[Format] = &[
-    Format {
-        recognises: jitlog::recognises,
-        parse: |stream, settings| jitlog::parse(stream, settings).map(Log::PyPy),
-    },
-    Format {
-        recognises: pypy::recognises,
-        parse: |stream, settings| pypy::parse(stream, settings).map(Log::PyPy),
-    },
-    Format {
-        recognises: clang::trace::recognises,
-        parse: |stream, settings| clang::trace::parse(stream, settings).map(Log::Outline),
-    },
-    Format {
-        recognises: clang::report::recognises,
-        parse: |stream, settings| clang::report::parse(stream, settings).map(Log::Outline),
-    },
-    Format {
-        recognises: luajit::recognises,
-        parse: |stream, settings| luajit::parse(stream, settings).map(Log::LuaJit),
-    },
-    Format {
-        recognises: julia::recognises,
-        parse: |stream, settings| julia::parse(stream, settings).map(Log::Julia),
-    },
-    Format {
-        recognises: v8::recognises,
-        parse: |stream, settings| v8::parse(stream, settings).map(Log::V8),
-    },
-    // Last, since it asks the least of a file.
-    Format {
-        recognises: folded::recognises,
-        parse: |stream, settings| folded::parse(stream, settings).map(Log::Outline),
-    },
+    format_of!(jitlog => Log::PyPy),
+    format_of!(pypy => Log::PyPy),
+    format_of!(clang::trace => Log::Outline),
+    format_of!(clang::report => Log::Outline),
+    format_of!(luajit => Log::LuaJit),
+    format_of!(julia => Log::Julia),
+    format_of!(v8 => Log::V8),
 ];
+
+/// A program's own output can look like this, so it is tried only once a log had room to start.
+const LAST_RESORT: (Format, usize) = (format_of!(folded => Log::Outline), 1 << 20);
 
 pub(crate) fn parse(mut stream: Stream, settings: Settings) -> Result<Log> {
     // A log can start with any amount of the program's own output, so the search widens.
@@ -77,7 +63,10 @@ pub(crate) fn parse(mut stream: Stream, settings: Settings) -> Result<Log> {
     loop {
         let head = stream.peek(size);
         let (is_all, plain) = (head.len() < size, without_colour(head));
-        if let Some(format) = FORMATS.iter().find(|format| (format.recognises)(&plain)) {
+        let last_resort = (is_all || size >= LAST_RESORT.1).then_some(&LAST_RESORT.0);
+        if let Some(format) =
+            FORMATS.iter().chain(last_resort).find(|format| (format.recognises)(&plain))
+        {
             return (format.parse)(stream, settings);
         }
         if is_all || size >= limits::LINE.value {

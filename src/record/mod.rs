@@ -28,7 +28,7 @@ pub struct Recorded {
     pub folder: PathBuf,
     /// The command's exit status as a shell gives it: 128 plus the signal, if one ended it.
     pub status: u8,
-    /// If the command wrote no log: why that may be.
+    /// If the command wrote no log: why that may be. A folder that was not named is then removed.
     pub no_log: Option<String>,
     /// What went wrong in the recorder while the command ran. The command was left to finish.
     pub failure: Option<String>,
@@ -52,7 +52,7 @@ pub fn record(command: &[OsString], folder: Option<&Path>) -> Result<Recorded> {
         return Err(Error::Query("there is no command to record".to_owned()));
     };
     let capture = Capture::of(Path::new(program))?;
-    let folder = folder::create(folder)?;
+    let (is_named, folder) = (folder.is_some(), folder::create(folder)?);
     let failed = |cause| Error::io(folder.display(), cause);
     let absolute = folder::for_logs(&folder)?;
     let mut manifest = Manifest {
@@ -101,6 +101,9 @@ pub fn record(command: &[OsString], folder: Option<&Path>) -> Result<Recorded> {
     let failure = writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     let failure = failure.or(folder::add_silent_forks(&folder, &manifest).err());
     let no_log = (!folder::has_log(&folder)).then_some(capture.no_log);
+    if no_log.is_some() && !is_named {
+        folder::discard(&folder);
+    }
     Ok(Recorded {
         folder,
         status,

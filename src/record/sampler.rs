@@ -79,21 +79,11 @@ impl Sampler {
                 }
                 Happening::Exec { pid } => {
                     self.code.swap_remove(&pid);
-                    manifest
-                        .processes
-                        .iter_mut()
-                        .rfind(|life| life.pid == pid)
-                        .into_iter()
-                        .for_each(|life| life.exec = true);
+                    update(manifest, pid, |life| life.exec = true);
                 }
                 Happening::Exit { pid } => {
                     self.code.swap_remove(&pid);
-                    manifest
-                        .processes
-                        .iter_mut()
-                        .rfind(|life| life.pid == pid)
-                        .into_iter()
-                        .for_each(|life| life.end = Some(time));
+                    update(manifest, pid, |life| life.end = Some(time));
                 }
                 Happening::Lost(count) => manifest.lost_samples += count,
             }
@@ -113,6 +103,13 @@ impl Sampler {
             self.lines += &format!(" {word:x}");
         }
         self.lines.push('\n');
+    }
+}
+
+/// Ids get reused, so this is about the latest process that had `pid`.
+fn update(manifest: &mut Manifest, pid: u32, change: impl FnOnce(&mut ProcessLife)) {
+    if let Some(life) = manifest.processes.iter_mut().rfind(|life| life.pid == pid) {
+        change(life);
     }
 }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::filter::find_loop;
 use super::tally::{Tally, share};
 use super::{LineRow, LoopRow, Measures, View};
-use crate::model::{Category, FastMap, Location, LoopId, TraceId, Transfer};
+use crate::model::{Category, FastMap, FastSet, Location, LoopId, TraceId, Transfer};
 use crate::{Error, Result, Sources};
 
 /// Everything about one loop.
@@ -87,7 +87,7 @@ pub struct OpRow<'a> {
     pub location: Option<Location<'a>>,
     /// The text of that line.
     pub source: Option<&'a str>,
-    /// How many calls deep that line is inlined.
+    /// How many calls deep that line is inlined, up to 200.
     pub depth: usize,
     /// Whether it only keeps the interpreter's own state, and can be folded away.
     pub is_noise: bool,
@@ -100,6 +100,9 @@ pub struct OpRow<'a> {
     /// How many samples that rests on.
     pub samples: Option<u64>,
 }
+
+/// Counting further for each op would make a forged depth quadratic.
+const DEEPEST_INLINING: usize = 200;
 
 impl<'a> View<'a> {
     /// The loop that `id` names. Its ops need [`ReadOptions::keep_op_text`](crate::ReadOptions).
@@ -243,7 +246,7 @@ impl<'a> View<'a> {
                 label: profile.text(event.label),
                 location: frame.map(|frame| profile.location(frame)),
                 source: frame.and_then(|frame| sources.line(frame)).map(str::trim),
-                depth: profile.frames_of(event.stack).count().saturating_sub(1),
+                depth: profile.frames_of(event.stack).skip(1).take(DEEPEST_INLINING).count(),
                 is_noise: event.is_noise && bridge.is_none(),
                 bridge,
                 executions: measures.executions,
@@ -265,6 +268,7 @@ impl<'a> View<'a> {
         let profile = self.profile;
         let mut uncalled = self.entries(profile.loops[target].root);
         let mut callers: FastMap<_, CallerRow> = FastMap::default();
+        let mut listed = FastSet::default();
         for transfer in transfers {
             let event = &profile.events[transfer.event];
             // A call into an inlined function's loop is listed at that loop, not at the caller's line.
@@ -280,7 +284,7 @@ impl<'a> View<'a> {
                 calls: None,
             });
             let owner = profile.loop_of(event).map(|owner| profile.loop_names[owner].as_str());
-            row.loops.extend(owner.filter(|owner| !row.loops.contains(owner)));
+            row.loops.extend(owner.filter(|&owner| listed.insert((line, owner))));
             if let Some(count) = self.count(event) {
                 row.calls = Some(row.calls.unwrap_or(0).saturating_add(count.estimate));
                 uncalled = uncalled.map(|rest| {

@@ -9,8 +9,8 @@ use super::tally::{Tally, seconds};
 use super::{DecisionCounts, Measures, View};
 use crate::Error;
 use crate::model::{
-    ARG_SEPARATOR, Category, Event, EventId, FrameId, Id, Location, LoopId, RunId, SpanId, StackId,
-    Text, Unit,
+    ARG_SEPARATOR, Category, Event, EventId, FastMap, FrameId, Id, Location, LoopId, RunId, SpanId,
+    StackId, Text, Unit,
 };
 
 /// What to group events by.
@@ -145,14 +145,10 @@ impl<'a> View<'a> {
         let nested = |unit| self.nested_time(unit, groups.len(), index_of);
         let (nested_seconds, nested_samples) = (nested(Unit::Seconds), nested(Unit::Samples));
         let has_tracks = profile.runs.iter().any(|run| run.track.is_some());
-        let mut stated = vec![None; groups.len()];
-        for (index, &total) in profile
-            .stated_totals
-            .iter()
-            .filter_map(|(&event, total)| Some((index_of(event)?, total)))
-        {
-            stated[index] = stated[index].max(Some(total));
-        }
+        let (stated_seconds, stated_samples) = (
+            self.stated_totals(Unit::Seconds, index_of),
+            self.stated_totals(Unit::Samples, index_of),
+        );
         let decisions = self.decisions_by(index_of);
         // Sampled time makes ops and timed events comparable.
         let time = |tally: &Tally| {
@@ -179,13 +175,17 @@ impl<'a> View<'a> {
                     .run
                     .or(group.owner.map(|owner| profile.loops[owner].run))
                     .or(only_run)
-                    .map(|run| run.index() + 1),
+                    .map(|run| profile.runs[run].number),
                 measures: tally.measures(),
                 total_seconds: tally
                     .nanoseconds
-                    .map(|own| seconds(own.saturating_add(nested_seconds[index]))),
-                total_samples: stated[index]
-                    .or(tally.samples.map(|own| own.saturating_add(nested_samples[index]))),
+                    .map(|own| own.saturating_add(nested_seconds[index]))
+                    .max(stated_seconds.get(&index).copied())
+                    .map(seconds),
+                total_samples: tally
+                    .samples
+                    .map(|own| own.saturating_add(nested_samples[index]))
+                    .max(stated_samples.get(&index).copied()),
                 track: has_tracks.then(|| group.track.map(|name| profile.text(name))),
                 decision_work: decided.and_then(|(ops, _)| tally.executions.map(|_| ops.work)),
                 decision_seconds: decided.and_then(|(ops, _)| {
@@ -195,6 +195,24 @@ impl<'a> View<'a> {
             }
         });
         rows.collect()
+    }
+
+    /// By group: the largest total that a flat profile in `unit` states for one of its rows.
+    fn stated_totals(
+        &self,
+        unit: Unit,
+        group_of: impl Fn(EventId) -> Option<usize>,
+    ) -> FastMap<usize, u64> {
+        let (profile, mut largest) = (self.profile, FastMap::default());
+        for (&event, &total) in &profile.stated_totals {
+            if let Some(group) = group_of(event)
+                .filter(|_| profile.runs[profile.events[event].run].unit == Some(unit))
+            {
+                let largest: &mut u64 = largest.entry(group).or_default();
+                *largest = total.max(*largest);
+            }
+        }
+        largest
     }
 
     /// By group: the self time of other groups' events that lie inside one of its own.

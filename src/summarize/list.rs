@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::view::Selected;
 use super::{Measures, Outcome, View};
-use crate::model::{ARG_SEPARATOR, Category, Id, Location};
+use crate::model::{ARG_SEPARATOR, Category, Location};
 
 /// One event.
 #[derive(Clone, Debug, Serialize)]
@@ -92,7 +92,7 @@ impl<'a> View<'a> {
             .map(|index| profile.aborts[index]);
         let locate = |frame| profile.location(frame);
         ListedEvent {
-            run: event.run.index() + 1,
+            run: profile.runs[event.run].number,
             line: event.line,
             category: event.category,
             label: profile.text(event.label),

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::tally::{Tally, seconds, share};
 use super::{Measures, View};
 use crate::Result;
-use crate::model::{Category, Count, FastMap, Id, Location, LoopId, LoopKind, Unit};
+use crate::model::{Category, Count, FastMap, Location, LoopId, LoopKind, Unit};
 
 /// A root trace with every bridge that descends from it.
 #[derive(Clone, Debug, Serialize)]
@@ -125,12 +125,17 @@ impl<'a> View<'a> {
         });
         let (total, compile) = (
             total.measures(),
-            categories.get(&Category::Compile).map(Tally::measures).unwrap_or_default(),
+            // Where compilation is not timed, what is left is only the writing of the log.
+            categories
+                .get(&Category::Compile)
+                .filter(|_| profile.runs[first.run].holds.compile_time)
+                .map(Tally::measures)
+                .unwrap_or_default(),
         );
         let row = LoopRow {
             owner: ids[0],
             id: &profile.loop_names[ids[0]],
-            run: first.run.index() + 1,
+            run: profile.runs[first.run].number,
             kind: first.kind,
             location: first.frame.map(|frame| profile.location(frame)),
             merged: ids

@@ -1,8 +1,9 @@
 //! What a reader of the results should know: what the logs lack, and why a filter found nothing.
 
 use super::filter::{file_and_line, is_tail};
+use super::tally::seconds;
 use super::{EventRow, Key, View};
-use crate::model::{FastSet, Frame};
+use crate::model::{FastSet, Frame, figures};
 
 const LISTED_LABELS: usize = 24;
 
@@ -31,14 +32,44 @@ impl View<'_> {
         if filter.mine {
             notes.insert("Library work is charged to the lines that call it, split by call counts: an estimate.".to_owned());
         }
+        if filter.mine && self.is_mostly_untraced() {
+            notes.insert("Most of the work has no calling line of yours in compiled code. If it is in your own installed package, name that with --my-code.".to_owned());
+        }
         if filter.is_narrowing() && self.group(|_, _| Some(())).is_empty() {
             notes.insert(self.why_nothing());
         }
         notes.into_iter().collect()
     }
 
+    /// Whether execution counts are missing, though the format has them: the log lost its counters,
+    /// or a time window hides them. Most rules for findings need them.
+    pub fn lacks_counts(&self) -> bool {
+        self.profile.runs.iter().any(|run| run.holds.counters)
+            && !self.profile.traces.is_empty()
+            && self.total_work().is_none()
+    }
+
+    /// Whether the filter leaves anything out.
+    pub fn is_filtered(&self) -> bool {
+        self.filter.is_narrowing()
+    }
+
+    fn is_mostly_untraced(&self) -> bool {
+        let parts = self.charges.iter().flat_map(|charges| charges.parts(self.profile));
+        let untraced = parts
+            .filter(|&(_, stack, _)| stack == self.profile.untraced)
+            .map(|(.., part)| part.work)
+            .fold(0, u64::saturating_add);
+        self.total_work().is_some_and(|all| untraced > all / 2)
+    }
+
     fn why_nothing(&self) -> String {
         let profile = self.profile;
+        let longest =
+            self.timed_runs().filter_map(|(run, _)| profile.runs[run].duration).max().map(seconds);
+        if let Some(length) = longest.filter(|&length| self.filter.since > Some(length)) {
+            return format!("Nothing matches: the run is only {} long.", figures::seconds(length));
+        }
         for (file, line) in self.filter.at.iter().map(|at| file_and_line(at)) {
             let in_file = |frame: &&Frame| {
                 frame.file.is_some_and(|id| is_tail(profile.text(profile.files[id].path), file))

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{EventRow, Finding, Key, LoopRow, TimeSplit, Timeline, View};
 use crate::Sources;
-use crate::model::{Category, Holds, Id, LoopKind, Unit};
+use crate::model::{Category, Holds, LoopKind, Unit};
 
 /// Time, totals and the hottest loops.
 #[derive(Clone, Debug, Serialize)]
@@ -71,16 +71,15 @@ impl<'a> View<'a> {
         'a: 's,
     {
         let profile = self.profile;
-        let runs =
-            profile.runs.entries().filter(|(_, run)| !run.is_aside).map(|(id, run)| RunRow {
-                run: id.index() + 1,
-                name: &run.name,
-                bytes: run.bytes,
-                seconds: run
-                    .duration
-                    .filter(|_| run.unit == Some(Unit::Seconds))
-                    .map(super::tally::seconds),
-            });
+        let runs = profile.runs.iter().filter(|run| !run.is_aside).map(|run| RunRow {
+            run: run.number,
+            name: &run.name,
+            bytes: run.bytes,
+            seconds: run
+                .duration
+                .filter(|_| run.unit == Some(Unit::Seconds))
+                .map(super::tally::seconds),
+        });
         let runs: Vec<RunRow> = runs.collect();
         let has_code = self.require_code("loops").is_ok();
         let labels = if profile.decisions.is_empty() {
@@ -102,7 +101,7 @@ impl<'a> View<'a> {
             ),
             runs,
             time,
-            warm_up: warm_up.filter(|_| time.is_some_and(|time| time.compile.is_some())),
+            warm_up: warm_up.filter(|_| time.is_some_and(|time| time.compile > Some(0.0))),
             findings,
             labels,
             costs: if has_code { Vec::new() } else { self.events(&[Key::Label]) },

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::View;
-use crate::model::{Category, EventId, Id, Interval, RunId, SampleKind, Unit, labels};
+use crate::model::{Category, Event, EventId, Interval, RunId, SampleKind, Unit, labels};
 
 /// The whole run in parts that add up. Parts that the log does not time are `None`, and in `other`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -29,6 +29,8 @@ pub struct TimeSplit {
     pub helpers: Option<f64>,
     /// How many samples there are outside compilation and GC.
     pub samples: Option<u64>,
+    /// Whether `compile` and `gc` are sampled CPU time too, rather than wall time.
+    pub all_sampled: bool,
     /// How many samples the kernel had to drop.
     pub lost_samples: Option<u64>,
     /// The rest: the interpreter, the kernel and waiting.
@@ -97,7 +99,9 @@ impl View<'_> {
             let own = self
                 .timing
                 .own(span.event)
-                .filter(|_| profile.runs[event.run].unit == Some(unit))
+                .filter(|_| {
+                    profile.runs[event.run].unit == Some(unit) && profile.runs[event.run].holds.code
+                })
                 .unwrap_or(0) as f64;
             match event.category {
                 Category::Compile if Some(event.label) == logging_label => logging += own,
@@ -127,6 +131,7 @@ impl View<'_> {
         let accounted: f64 = [compile, gc, compiled_code, helpers].into_iter().flatten().sum();
         let total = self
             .timed_runs()
+            .filter(|&(id, _)| profile.runs[id].holds.code)
             .map(|(_, stretch)| (stretch.end - stretch.start) as f64)
             .sum::<f64>()
             .max(accounted);
@@ -142,6 +147,7 @@ impl View<'_> {
             compiled_code: compiled_code.map(value),
             helpers: helpers.map(value),
             samples: is_sampled.then(|| sampled().count() as u64),
+            all_sampled: runs().all(|run| run.holds.sampled_sections),
             lost_samples: profile.lost_samples,
             other: value(total - accounted),
         })
@@ -162,9 +168,15 @@ impl View<'_> {
                 .filter(|event| event.run == run)
                 .map(|event| event.category)
         };
+        let logging = profile.texts.find(labels::LOGGING);
+        let is_exit_logging = |event: &Event| Some(event.label) == logging && event.stack.is_none();
         let mut periods = vec![Period::default(); periods.max(1)];
         for slice in profile.slices.iter().filter_map(|slice| self.timing.clip(profile, slice)) {
             let is_gc = match category(slice.event) {
+                // The counters and the summary are written at exit, long after the JIT has settled.
+                Some(Category::Compile) if is_exit_logging(&profile.events[slice.event]) => {
+                    continue;
+                }
                 Some(Category::Compile | Category::Abort) => false,
                 Some(Category::Gc) => true,
                 _ => continue,
@@ -194,7 +206,7 @@ impl View<'_> {
             .map_or(0, |last| last + 1);
         let is_settled = warming < periods.len() && profile.runs[run].holds.compile_time;
         Some(Timeline {
-            run: run.index() + 1,
+            run: profile.runs[run].number,
             unit,
             start: unit.value(stretch.start as f64),
             step: unit.value(step),

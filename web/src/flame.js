@@ -37,10 +37,9 @@ export function flameGraph(flame, direction, zoom) {
   const boxes = layOut(rows);
   const roots = rows.reduce((sum, [, depth, , total]) => sum + (depth ? 0 : total), 0);
   const [start, width] = rows[zoom] ? [boxes[zoom].left, rows[zoom][3]] : [0, Math.max(flame.total, roots)];
-  const [graph, status] = [
-    el("div", "flame"),
-    el("p", "status mono dim", "Select a frame to zoom in. Your code is warm in colour, and library code cool."),
-  ];
+  const legend = rows.some((row) => row[5]) ? " Your code is warm in colour, and library code cool." : "";
+  const isOneCategory = rows.every((row) => row[4] === rows[0][4]);
+  const [graph, status] = [el("div", "flame"), el("p", "status mono dim", `Select a frame to zoom in.${legend}`)];
   const above = new Set();
   for (let index = rows[zoom] ? zoom : -1; index >= 0; index = boxes[index].parent) above.add(index);
   const inside = new Set([rows[zoom] ? zoom : -1]);
@@ -54,9 +53,10 @@ export function flameGraph(flame, direction, zoom) {
     );
     const [left, size] = above.has(index) ? [0, 1] : [(boxes[index].left - start) / width, total / width];
     Object.assign(box.style, { left: `${left * 100}%`, width: `${size * 100}%`, top: `${depth * ROW_HEIGHT}px` });
-    box.className = `${data.texts[category]}${library ? " library" : ""}`;
+    const kind = isOneCategory ? "frame" : data.texts[category];
+    box.className = `${kind}${library ? " library" : ""}`;
     // One function keeps one tint, so that it can be followed through the graph.
-    if (data.texts[category] === "frame") box.style.setProperty("--tint", String((name * 37) % 50));
+    if (kind === "frame") box.style.setProperty("--tint", String((name * 37) % 50));
     const own = self ? `, self ${amount(self, flame.unit)}` : "";
     box.title = `${amount(total, flame.unit)} ${percent(total / flame.total)}${own}  ${data.texts[name]}`;
     for (const event of ["focus", "mouseenter"]) box.addEventListener(event, () => status.replaceChildren(box.title));

@@ -113,10 +113,12 @@ function trafficBar(traffic) {
 
 /** @param {MapRow} row */
 function layoutList({ layouts, maps }) {
-  const items = layouts.map(([fields, created]) =>
-    el("div", "", fields, created !== null && " from ", created !== null && placeLink(created)),
-  );
-  const more = layouts.length > 0 ? (maps ?? 0) - layouts.length : 0;
+  const items = layouts
+    .filter(([fields, created]) => fields !== "{?}" || created !== null)
+    .map(([fields, created]) =>
+      el("div", "", fields, created !== null && " from ", created !== null && placeLink(created)),
+    );
+  const more = items.length > 0 ? (maps ?? 0) - items.length : 0;
   return el("div", "", ...items, more > 0 && el("div", "dim", `${more} more`));
 }
 

@@ -3,7 +3,7 @@
 
 use super::process::Process;
 use crate::model::Unit;
-use crate::parse::pypy::{Content, Section, SectionKind};
+use crate::parse::pypy::{Content, Section, SectionKind, Step};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Clock {
@@ -22,6 +22,33 @@ impl Clock {
         let ticks = ticks.saturating_sub(self.origin);
         self.ticks_per_second.map_or(ticks, |rate| (ticks as f64 * (1e9 / rate)) as u64)
     }
+
+    /// Each marker's time, never going back. One that is later than the next is cut down to it, so
+    /// that a single damaged timestamp cannot swallow the rest of the run.
+    pub(super) fn times(self, steps: &[Step]) -> Vec<u64> {
+        let next = steps.iter().skip(1).map(|step| step.ticks).chain([u64::MAX]);
+        let times = steps.iter().zip(next).scan((0, 0), |(ticks, time), (step, next)| {
+            let own = if next >= *ticks { step.ticks.min(next) } else { step.ticks };
+            (*ticks, *time) = (own.max(*ticks), self.time(own).max(*time));
+            Some(*time)
+        });
+        times.collect()
+    }
+}
+
+/// Processors' counters disagree by less than this.
+const SKEW: u64 = 1_000_000;
+
+/// The line of the first section at which time goes backwards.
+pub(super) fn first_reversal(process: &Process) -> Option<u32> {
+    let step = process
+        .steps()
+        .windows(2)
+        .position(|pair| pair[0].ticks.saturating_sub(pair[1].ticks) > SKEW)?;
+    let sections = process.sections();
+    let opened = sections
+        .partition_point(|section| section.open as usize <= process.step_range.start + step);
+    Some(sections[..opened.max(1).min(sections.len())].last()?.line)
 }
 
 /// These backends stamp markers with a thread's CPU nanoseconds, which wall time must not rescale.

@@ -19,6 +19,8 @@ pub(super) fn describe(run: &mut Run, process: &Process, grammar: &Grammar, is_f
     let lists_traces = has_listings || compiled_nothing || has_every_setting;
     run.holds = Holds {
         callers: false,
+        counters: true,
+        sampled_sections: false,
         code: true,
         loops: lists_traces,
         entries: lists_traces,
@@ -81,8 +83,14 @@ pub(super) fn describe(run: &mut Run, process: &Process, grammar: &Grammar, is_f
 /// The binary log holds traces and counters, and nothing else.
 pub(super) fn describe_untimed(run: &mut Run, process: &Process, grammar: &Grammar) {
     let listed = process.listings().next().is_some();
-    run.holds =
-        Holds { code: true, loops: listed, entries: listed, bridges: listed, ..Holds::default() };
+    run.holds = Holds {
+        code: true,
+        counters: true,
+        loops: listed,
+        entries: listed,
+        bridges: listed,
+        ..Holds::default()
+    };
     run.words = grammar.words.clone();
     run.notes.extend(grammar.hint("binary"));
     if listed && process.counters().is_none() {

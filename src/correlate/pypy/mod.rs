@@ -64,7 +64,7 @@ pub(super) fn correlate(
 
     let mut locations = Locations::new(profile, grammar, &logs);
     let compiled = compiled::add(profile, &family, &mut locations, grammar, &mut problems);
-    timed::add(profile, &family, &mut locations, grammar, &compiled);
+    timed::add(profile, &family, &mut locations, grammar, &compiled, &mut problems);
     for (log, problems) in logs.iter().zip(problems) {
         profile.problems.extend(problems.of_file(&log.origin.name));
     }

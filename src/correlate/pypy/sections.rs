@@ -44,7 +44,7 @@ impl Sections<'_, '_> {
     /// Adds the events and their time. Returns how many attempts got mixed with another thread's.
     pub(super) fn add(mut self) -> usize {
         let (process, first) = (self.process, self.process.section_range.start);
-        let times = self.step_times();
+        let times = self.clock.times(process.steps());
         let produced = self.produced();
         let names: Vec<Text> =
             process.log.names.iter().map(|name| self.profile.texts.add(name)).collect();
@@ -109,15 +109,6 @@ impl Sections<'_, '_> {
         let ended = process.life.and_then(|life| life.end()).map(|ticks| self.clock.time(ticks));
         run.duration = Some(times.last().copied().max(ended).unwrap_or(0));
         overlaps
-    }
-
-    /// Each marker's time. Where threads' clocks disagree, time stands still rather than go back.
-    fn step_times(&self) -> Vec<u64> {
-        let times = self.process.steps().iter().scan(0, |latest, step| {
-            *latest = self.clock.time(step.ticks).max(*latest);
-            Some(*latest)
-        });
-        times.collect()
     }
 
     /// For each tracing section, the first trace listed directly within it.

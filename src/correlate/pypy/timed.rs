@@ -8,7 +8,7 @@ use super::samples::Joiner;
 use super::sections::Sections;
 use super::{Family, coverage, links};
 use crate::grammar::Grammar;
-use crate::model::{FastMap, Profile, RunId};
+use crate::model::{FastMap, Problems, Profile, RunId};
 
 pub(super) fn add(
     profile: &mut Profile,
@@ -16,6 +16,7 @@ pub(super) fn add(
     locations: &mut Locations,
     grammar: &Grammar,
     compiled: &[Compiled],
+    problems: &mut [Problems],
 ) {
     let Family { processes, runs, parents, .. } = family;
     let clocks = clocks(family);
@@ -24,6 +25,10 @@ pub(super) fn add(
         if process.log.has_clock {
             let (clock, traces) = (clocks[&run], &compiled[index].traces);
             profile.runs[run].unit = Some(clock.unit());
+            if let Some(line) = clock::first_reversal(process) {
+                let message = "time goes backwards near here, so times are unreliable: a timestamp is damaged, or each thread has its own clock";
+                problems[process.log_index].add(line, message);
+            }
             let overlaps =
                 Sections { profile, locations, grammar, process, clock, run, traces }.add();
             coverage::describe(&mut profile.runs[run], process, grammar, parents[index].is_some());

@@ -73,6 +73,7 @@ fn describe(log: &Log, grammar: &Grammar) -> Run {
             entries: loops,
             compile_time: is_timed || sampling.is_some(),
             gc_time: sampling.is_some(),
+            sampled_sections: sampling.is_some(),
             callers: true,
             ..Holds::default()
         },

@@ -36,6 +36,9 @@ impl Screen {
             let text = "Neither run has counts or times, so only findings are compared. `jitlens report` counts each run's loops, bridges and aborts.";
             self.paragraph((PLAIN, ""), PLAIN, text);
         }
+        if diff.before.and(diff.after).is_some() && diff.rows.is_empty() {
+            self.line(&[(PLAIN, "No loop, line or label changed.")]);
+        }
         self.changed_findings("NEW FINDINGS", &diff.new_findings);
         self.changed_findings("FINDINGS THAT WENT", &diff.gone_findings);
         if !diff.left_the_jit.is_empty() {

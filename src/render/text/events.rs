@@ -13,12 +13,15 @@ fn outcomes(counts: DecisionCounts) -> String {
 }
 
 fn with_keys<'r, 'a>(grid: Grid<'r, &'r EventRow<'a>>) -> Grid<'r, &'r EventRow<'a>> {
+    // A loop's id has its run in it.
+    let by_run = grid.rows.iter().any(|row| row.loop_id.is_none() && row.run != grid.rows[0].run);
     grid.text("category", |row| row.category.map(Category::name))
         .text("label", |row| row.label)
         .text("argument", |row| {
             Some(format!("{} {}", row.arg_kind.unwrap_or(""), row.arg??).trim_start().to_owned())
         })
         .text("loop", |row| row.loop_id)
+        .number("run", |row| row.run.filter(|_| by_run).map(|run| run.to_string()))
         .place("where", |row| row.location?)
         .remark("track", |row| row.track?)
         .remark("decisions", |row| row.decisions.map(outcomes))

@@ -55,6 +55,7 @@ impl Screen {
         };
         let time = finding
             .seconds
+            .filter(|&time| time > 0.0)
             .map(|time| format!("; {} of CPU at these lines", cpu(time)))
             .unwrap_or_default();
         let tags =

@@ -26,12 +26,13 @@ struct Column {
 /// A table of `rows`, built a column at a time. A column with no known value is left out, and an
 /// unknown number among known ones is `?`.
 pub(super) struct Grid<'r, R> {
-    rows: &'r [R],
+    pub(super) rows: &'r [R],
     columns: Vec<Column>,
 }
 
 const GAP: &str = "  ";
 const NARROWEST_TEXT: usize = 16;
+const NARROWEST_PLACE: usize = 28;
 
 impl<'r, R> Grid<'r, R> {
     pub(super) fn new(rows: &'r [R]) -> Self {
@@ -105,10 +106,11 @@ impl<'r, R> Grid<'r, R> {
             let slack = |column: &&mut Column| {
                 column.width * if column.kind == Kind::Remark { 2 } else { 1 }
             };
-            let flexible = self
-                .columns
-                .iter_mut()
-                .filter(|column| column.kind != Kind::Number && column.width > NARROWEST_TEXT);
+            let flexible = self.columns.iter_mut().filter(|column| {
+                column.kind != Kind::Number
+                    && column.width
+                        > if column.kind == Kind::Place { NARROWEST_PLACE } else { NARROWEST_TEXT }
+            });
             if let Some(widest) = flexible.max_by_key(slack) {
                 widest.width -= 1;
                 continue;
@@ -119,8 +121,16 @@ impl<'r, R> Grid<'r, R> {
                     .rposition(|column| column.kind == kind)
                     .filter(|&index| index > 1)
             };
-            let Some(dropped) = last(Kind::Remark).or(last(Kind::Number)) else { break };
-            self.columns.remove(dropped);
+            if let Some(dropped) = last(Kind::Remark).or(last(Kind::Number)) {
+                self.columns.remove(dropped);
+                continue;
+            }
+            let text = self
+                .columns
+                .iter_mut()
+                .filter(|column| column.kind != Kind::Number && column.width > 4);
+            let Some(widest) = text.max_by_key(|column| column.width) else { break };
+            widest.width -= 1;
         }
     }
 

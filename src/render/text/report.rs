@@ -44,7 +44,10 @@ impl Screen {
             (PLAIN, &facts),
         ]);
         self.gap();
-        report.time.inspect(|time| self.time(time));
+        report
+            .time
+            .filter(|time| time.compile.or(time.gc).or(time.compiled_code).is_some())
+            .inspect(|time| self.time(time));
         report.warm_up.as_ref().inspect(|timeline| self.warm_up(timeline));
         self.code(&report.totals);
         self.top_findings(&report.findings);
@@ -118,7 +121,8 @@ impl Screen {
         let part = |name: &str, value: Option<f64>, aside: Option<String>| {
             let aside = aside.map(|aside| format!(" ({aside})")).unwrap_or_default();
             value.map_or(format!("{name} ?"), |value| {
-                format!("{name} {} {}{aside}", amount(value, time.unit), share(value))
+                let text = if time.all_sampled { cpu(value) } else { amount(value, time.unit) };
+                format!("{name} {text} {}{aside}", share(value))
             })
         };
         let asides = [("logging", time.logging), ("aborted", time.aborted)].into_iter().filter_map(
@@ -148,14 +152,15 @@ impl Screen {
         );
         let lost =
             time.lost_samples.map(|lost| format!(", {} lost", grouped(lost))).unwrap_or_default();
-        self.paragraph(
-            (PLAIN, "          "),
-            DIM,
-            &format!(
+        let caption = if time.all_sampled {
+            "all but the rest is sampled CPU time".to_owned()
+        } else {
+            format!(
                 "code and helpers are CPU time ({}{lost}); the others are wall time",
                 plural(Some(samples), "sample")
-            ),
-        );
+            )
+        };
+        self.paragraph((PLAIN, "          "), DIM, &caption);
     }
 
     fn warm_up(&mut self, timeline: &Timeline) {
@@ -174,22 +179,25 @@ impl Screen {
     }
 
     fn code(&mut self, totals: &Totals) {
-        if [totals.loops, totals.bridges, totals.aborts] == [None; 3] {
-            return;
-        }
-        let entries = match totals.entries {
+        let only_functions = totals.loops == Some(0) && totals.entries > Some(0);
+        let entries = match totals.entries.filter(|_| !only_functions) {
             Some(1) => " (1 is a function entry)".to_owned(),
             Some(entries @ 2..) => format!(" ({} are function entries)", grouped(entries)),
             _ => String::new(),
         };
         let roots = totals.loops.map(|loops| loops + totals.entries.unwrap_or(0));
-        self.facts(
-            "CODE",
-            [
-                plural(roots, "loop") + &entries,
-                plural(totals.bridges, "bridge"),
-                plural(totals.aborts, "abort"),
-            ],
-        );
+        let parts = [
+            (roots, if only_functions { "compiled function" } else { "loop" }, entries.as_str()),
+            (totals.bridges, "bridge", ""),
+            (totals.aborts, "abort", ""),
+        ];
+        let known: Vec<String> = parts
+            .iter()
+            .filter(|part| part.0.is_some())
+            .map(|&(count, noun, aside)| plural(count, noun) + aside)
+            .collect();
+        if !known.is_empty() {
+            self.facts("CODE", known);
+        }
     }
 }

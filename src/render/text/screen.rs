@@ -117,7 +117,7 @@ pub(super) fn cut_end(text: &str, width: usize) -> String {
     }
 }
 
-/// Shortens `folder/file:line function`: folders go first, then the end.
+/// Shortens `folder/file:line function`: folders go first, then the function, and the line last.
 pub(super) fn cut_place(text: &str, width: usize) -> String {
     let path = text.split(' ').next().unwrap_or(text);
     let tails = path.match_indices(['/', '\\']).map(|(at, _)| format!("…{}", &text[at..]));
@@ -127,5 +127,11 @@ pub(super) fn cut_place(text: &str, width: usize) -> String {
             shortest = tail;
         }
     }
-    cut_end(&shortest, width)
+    match shortest.split(' ').next().filter(|place| place.width() >= width && place.contains(':')) {
+        Some(place) if place.width() > width => {
+            format!("…{}", &place[place.len() - fitting(place.chars().rev(), width)..])
+        }
+        Some(place) => place.to_owned(),
+        None => cut_end(&shortest, width),
+    }
 }

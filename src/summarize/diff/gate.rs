@@ -20,6 +20,12 @@ impl Diff<'_> {
     /// more than `allowed_percent` while no warning went away. Fails where a run has no counts
     /// and nothing left the JIT.
     pub fn regressions(&self, allowed_percent: f64) -> Result<Vec<String>> {
+        if self.selects_nothing {
+            return Err(Error::Query(
+                "the filter selects nothing in either run, so there is nothing to gate on"
+                    .to_owned(),
+            ));
+        }
         let left =
             self.left_the_jit.iter().map(|place| format!("{place} was hot, and has left the JIT"));
         let (Some(before), Some(after)) = (self.before, self.after) else {

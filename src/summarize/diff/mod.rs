@@ -26,6 +26,8 @@ pub struct Diff<'a> {
     pub gone_findings: Vec<Finding<'a>>,
     /// Hot functions whose work left compiled code for the interpreter.
     pub left_the_jit: Vec<Location<'a>>,
+    #[serde(skip)]
+    selects_nothing: bool,
     /// Loops, then lines, then labels that changed, each by the size of the change.
     #[serde(skip)]
     pub rows: Vec<DiffRow<'a>>,
@@ -118,6 +120,8 @@ impl<'a> View<'a> {
         let gone_findings = comparison.only_in(0, &old, &new);
         let warning_went = gone_findings.iter().any(|finding| finding.severity > Severity::Info);
         Ok(Diff {
+            selects_nothing: self.filter.selects_events()
+                && views.iter().all(|view| view.selected().next().is_none()),
             unit: comparison.unit,
             before,
             after,
@@ -145,6 +149,10 @@ impl<'a> View<'a> {
 fn common_unit(views: [&View; 2]) -> Result<Unit> {
     let [before, after] = views
         .map(|view| view.total_work().map(|_| Unit::Ops).or(view.time_unit()).unwrap_or(Unit::Ops));
+    if views.iter().any(|view| view.filter.has_window() && view.lacks_counts()) {
+        let message = "counters cover the whole run, so a time window leaves none to compare: try `jitlens diff --tree`";
+        return Err(Error::NotApplicable(message.to_owned()));
+    }
     if before == after || views.iter().all(|view| view.require_code("").is_ok()) {
         return Ok(before.max(after));
     }
@@ -210,9 +218,13 @@ impl<'a> Comparison<'_, 'a> {
 
     fn labels(&self) -> FastMap<(Category, &'a str), [f64; 2]> {
         let mut labels: FastMap<_, [f64; 2]> = FastMap::default();
+        // How often these happen depends on the machine, and on what the log was told to hold.
+        let repeats = |event: &Event| {
+            self.unit != Unit::Ops || !matches!(event.category, Category::Compile | Category::Gc)
+        };
         for (side, view) in self.views.into_iter().enumerate() {
             for ((category, label), tally) in
-                view.group(|event, _| Some((event.category, event.label)))
+                view.group(|event, _| repeats(event).then_some((event.category, event.label)))
             {
                 let amount = if self.unit == Unit::Ops {
                     tally.measures().executions

@@ -3,7 +3,7 @@
 use super::Kind;
 use super::draft::{Context, Cost, Draft, ranked, severity, sum};
 use crate::model::figures::{percent, seconds};
-use crate::model::{Category, RunId, Slice};
+use crate::model::{Category, RunId, Slice, labels};
 use crate::summarize::time::WARMING_UP;
 
 const SHARE_OF_LAST_QUARTER: [f64; 3] = [0.06, WARMING_UP, f64::INFINITY];
@@ -46,10 +46,24 @@ fn draft(context: &Context, run: RunId) -> Option<Draft> {
         percent(share),
         seconds(quarter as f64 * 4e-9)
     );
+    let logging = sum(compiling
+        .iter()
+        .filter(|slice| context.label(slice.event) == labels::LOGGING)
+        .map(within));
+    let logging = Some(logging as f64 / nanoseconds.max(1) as f64).filter(|&part| part >= 0.25);
+    let logging = logging.map(|part| {
+        format!(
+            "Writing this log is {} of that; `jitlens record` writes less.",
+            percent(part.min(1.0))
+        )
+    });
     Some(Draft {
-        details: vec![
-            "No one line causes it. This is where the most late compilation starts.".to_owned(),
-        ],
+        details: [
+            "No one line causes it. This is where the most late compilation starts.".to_owned()
+        ]
+        .into_iter()
+        .chain(logging)
+        .collect(),
         evidence: vec![("share_of_last_quarter", share)],
         ..Draft::new(
             Kind::NeverWarm,
