@@ -109,3 +109,23 @@ fn the_page_holds_source_unless_told_not_to() {
     assert!(!page(&["--no-source"]).contains("total += orders"));
     assert!(!page(&[]).contains("<FieldP"), "descrs are escaped");
 }
+
+#[test]
+fn source_that_changed_after_the_log_is_pointed_out() {
+    let scratch = Scratch::new();
+    let program = scratch.file("orders.py", fs::read(sample("orders.py")).unwrap());
+    let log = scratch.file(
+        "run.log",
+        fs::read_to_string(sample("orders.log")).unwrap().replace("/app/orders.py", &program),
+    );
+    let is_noted =
+        || json(&["annotate", &log])["notes"].to_string().contains("changed after the log");
+    assert!(!is_noted());
+    fs::File::options()
+        .write(true)
+        .open(&log)
+        .unwrap()
+        .set_modified(std::time::UNIX_EPOCH)
+        .unwrap();
+    assert!(is_noted());
+}

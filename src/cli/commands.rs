@@ -99,9 +99,14 @@ fn ask(
 ) -> Result<Tripped> {
     let profile = read(&query.logs, &query.input, keep_op_text)?;
     let view = profile.select(&query.input.filter())?;
-    let mut output =
-        Output { args: &query.output, problems: profile.problems(), notes: view.notes() };
-    answer(&view, &Sources::new(profile, &query.input.source_roots), &mut output)?;
+    let sources = [Sources::new(profile, &query.input.source_roots)];
+    let mut output = Output {
+        sources: &sources,
+        args: &query.output,
+        problems: profile.problems(),
+        notes: view.notes(),
+    };
+    answer(&view, &sources[0], &mut output)?;
     Ok(query.input.strict && !profile.problems().is_empty())
 }
 

@@ -26,7 +26,8 @@ pub(crate) fn run(args: &DiffArgs) -> Result<Tripped> {
         profiles.iter().flat_map(|profile| profile.problems()).cloned().collect();
     let mut notes = before.notes();
     notes.extend(after.notes().into_iter().filter(|note| !before.notes().contains(note)));
-    let mut output = Output { args: &args.output, problems: &problems, notes };
+    let sources = profiles.map(|profile| Sources::new(profile, &args.input.source_roots));
+    let mut output = Output { sources: &sources, args: &args.output, problems: &problems, notes };
 
     let (shape, options) = (&args.shape, args.weights.options());
     // Options that only a tree has ask for one.
@@ -37,7 +38,7 @@ pub(crate) fn run(args: &DiffArgs) -> Result<Tripped> {
         || shape.min_share.is_some()
         || options.of.is_some()
         || options.track.is_some();
-    let sources = profiles.map(|profile| Sources::new(profile, &args.input.source_roots));
+
     let diff = (!is_tree || args.fail_over.is_some())
         .then(|| before.diff(&after, sources.each_ref()))
         .transpose()?;

@@ -3,9 +3,9 @@
 use std::io::{self, BufWriter, Write};
 
 use anstream::{AutoStream, ColorChoice};
-use jitlens::Problem;
 use jitlens::render::text::Screen;
 use jitlens::render::{self, Row, printable};
+use jitlens::{Problem, Sources};
 use serde::Serialize;
 
 use crate::args::{Format, OutputArgs};
@@ -16,6 +16,7 @@ const SHOWN_PROBLEMS: usize = 10;
 pub(crate) struct Output<'a> {
     pub(crate) args: &'a OutputArgs,
     pub(crate) problems: &'a [Problem],
+    pub(crate) sources: &'a [Sources<'a>],
     pub(crate) notes: Vec<String>,
 }
 
@@ -68,16 +69,22 @@ impl Output<'_> {
         draw: impl FnOnce(&mut Screen),
     ) -> anyhow::Result<()> {
         let rows = rows.take(self.limit(usize::MAX));
+        let notes: Vec<String> = self
+            .notes
+            .iter()
+            .cloned()
+            .chain(self.sources.iter().filter_map(Sources::note))
+            .collect();
         let out = || BufWriter::with_capacity(1 << 16, io::stdout().lock());
         match self.args.format {
             Format::Json => {
                 let mut out = out();
-                render::json(&mut out, rows, beside, self.problems, &self.notes)?;
+                render::json(&mut out, rows, beside, self.problems, &notes)?;
                 return Ok(out.flush()?);
             }
             Format::Csv => {
                 render::csv(out(), rows)?;
-                self.notes.iter().for_each(|note| complain(note));
+                notes.iter().for_each(|note| complain(note));
             }
             Format::Text => {
                 let mut screen = screen(
@@ -85,7 +92,7 @@ impl Output<'_> {
                     terminal_size::terminal_size_of(io::stdout()),
                 );
                 draw(&mut screen);
-                screen.notes(&self.notes);
+                screen.notes(&notes);
                 anstream::stdout().write_all(screen.to_string().as_bytes())?;
             }
         }

@@ -27,6 +27,8 @@ pub struct Sources<'a> {
 struct Candidate<'a> {
     path: PathBuf,
     kind: &'a SourceKind,
+    /// It is the very file that the log names, and was changed after the log.
+    is_newer: bool,
     lines: OnceLock<Vec<String>>,
 }
 
@@ -43,6 +45,22 @@ impl<'a> Sources<'a> {
             roots: Vec::new(),
             candidates: profile.files.parallel(OnceLock::from(Vec::new())),
         }
+    }
+
+    /// A sentence on the files read so far that were changed after the log, if there are any.
+    pub fn note(&self) -> Option<String> {
+        let read = self
+            .candidates
+            .iter()
+            .filter_map(OnceLock::get)
+            .flatten()
+            .filter(|candidate| candidate.lines.get().is_some());
+        let mut newer = read.filter(|candidate| candidate.is_newer);
+        let first = newer.next()?.path.display();
+        let others = if newer.next().is_some() { " and others" } else { "" };
+        Some(format!(
+            "{first}{others} changed after the log was written, so the text shown may not be what ran."
+        ))
     }
 
     /// The text of the frame's own line.
@@ -86,14 +104,17 @@ impl<'a> Sources<'a> {
             .flat_map(tails)
             .chain(at_logged_path)
             .chain(folders.into_iter().flat_map(tails));
+        let written = self.profile.runs.iter().filter_map(|run| run.written).max();
         let candidates = paths.filter_map(|path| {
+            let is_logged = path.is_absolute() && path == Path::new(logged);
             // The extension must hold for what a link points to as well.
             let path = path.canonicalize().ok()?;
             let metadata = path.metadata().ok()?;
             let kind = self
                 .kind_of(&path)
                 .filter(|_| metadata.is_file() && metadata.len() <= MAX_FILE_SIZE)?;
-            Some(Candidate { path, kind, lines: OnceLock::new() })
+            let is_newer = is_logged && written.is_some() && metadata.modified().ok() > written;
+            Some(Candidate { path, kind, is_newer, lines: OnceLock::new() })
         });
         candidates.collect()
     }

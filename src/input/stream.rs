@@ -4,6 +4,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::SystemTime;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use liblzma::read::XzDecoder;
@@ -21,6 +22,7 @@ type Reader<'a> = Box<dyn Read + Send + 'a>;
 pub(crate) struct Stream<'a> {
     pub(crate) name: String,
     folder: Option<PathBuf>,
+    written: Option<SystemTime>,
     recorded: Option<Recorded>,
     reader: Reader<'a>,
     head: Vec<u8>,
@@ -34,6 +36,7 @@ pub(crate) struct Stream<'a> {
 pub(crate) struct Origin {
     pub(crate) name: String,
     folder: Option<PathBuf>,
+    written: Option<SystemTime>,
     pub(crate) recorded: Option<Recorded>,
     bytes: u64,
 }
@@ -57,7 +60,8 @@ impl<'a> Stream<'a> {
         }
         let file = std::fs::File::open(path).map_err(|cause| Error::io(path.display(), cause))?;
         let stream = Self::new(&path.display().to_string(), Counted(file, counter))?;
-        Ok(Self { folder: path.parent().map(Path::to_owned), ..stream })
+        let written = path.metadata().and_then(|file| file.modified()).ok();
+        Ok(Self { written, folder: path.parent().map(Path::to_owned), ..stream })
     }
 
     pub(crate) fn new(name: &str, reader: impl Read + Send + 'a) -> Result<Self> {
@@ -81,6 +85,7 @@ impl<'a> Stream<'a> {
         Self {
             name,
             folder: None,
+            written: None,
             recorded: None,
             reader,
             head: Vec::new(),
@@ -112,7 +117,13 @@ impl<'a> Stream<'a> {
             problems
                 .add(last_line, format!("the file is cut or damaged after this line: {damage}"));
         }
-        Origin { name: self.name, folder: self.folder, recorded: self.recorded, bytes: self.bytes }
+        Origin {
+            name: self.name,
+            folder: self.folder,
+            written: self.written,
+            recorded: self.recorded,
+            bytes: self.bytes,
+        }
     }
 }
 
@@ -168,6 +179,7 @@ impl Origin {
                 .chain(&self.folder)
                 .cloned()
                 .collect(),
+            written: self.written,
             bytes: if is_first { self.bytes } else { 0 },
             ..Run::new(&self.name)
         }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use serde::Serialize;
 
@@ -15,6 +16,8 @@ pub(crate) struct Run {
     pub(crate) name: String,
     /// Where to look for source files that are not at their logged path.
     pub(crate) folders: Vec<PathBuf>,
+    /// When its log file was last changed.
+    pub(crate) written: Option<SystemTime>,
     /// Uncompressed. Runs that share a file count it in the first.
     pub(crate) bytes: u64,
     /// Its name, where a log measures one stretch of time in several ways.
@@ -44,6 +47,7 @@ impl Run {
             number: 0,
             name: name.to_owned(),
             folders: Vec::new(),
+            written: None,
             bytes: 0,
             track: None,
             is_aside: false,

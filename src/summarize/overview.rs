@@ -59,6 +59,7 @@ impl<'a> View<'a> {
         let ((loops, without_ops), (report, events, maps, lines, trees)) =
             rayon::join(|| self.loop_details(sources, max_ops), rest);
         let mut notes = self.notes();
+        notes.extend(sources.note());
         notes.extend(trees.iter().flat_map(|tree| tree.notes().iter().cloned()));
         if without_ops > 0 {
             let count = crate::model::figures::grouped(without_ops as u64);
