@@ -11,6 +11,8 @@ pub(crate) mod recording;
 mod tokens;
 pub(crate) mod v8;
 
+use memchr::memchr;
+
 use crate::input::{Stream, limits, without_colour};
 use crate::{Error, Result};
 
@@ -64,16 +66,29 @@ pub(crate) fn parse(mut stream: Stream, settings: Settings) -> Result<Log> {
         let head = stream.peek(size);
         let (is_all, plain) = (head.len() < size, without_colour(head));
         let last_resort = (is_all || size >= LAST_RESORT.1).then_some(&LAST_RESORT.0);
-        if let Some(format) =
-            FORMATS.iter().chain(last_resort).find(|format| (format.recognises)(&plain))
+        // Such text would pass for a log of one line.
+        let has_cr_lines = memchr(b'\n', &plain).is_none()
+            && memchr(b'\r', plain.trim_ascii()).is_some()
+            && !jitlog::recognises(&plain);
+        if !has_cr_lines
+            && let Some(format) =
+                FORMATS.iter().chain(last_resort).find(|format| (format.recognises)(&plain))
         {
             return (format.parse)(stream, settings);
         }
         if is_all || size >= limits::LINE.value {
             let is_blank = plain.trim_ascii().is_empty();
+            let is_utf16 = plain.len() > 2
+                && plain.chunks_exact(2).take(8).all(|pair| (pair[0] == 0) != (pair[1] == 0));
             let reason = match &stream.damage {
                 Some(damage) => format!("it is cut or damaged before any log starts: {damage}"),
                 None if is_blank => "it is empty".to_owned(),
+                None if is_utf16 => {
+                    "it looks like UTF-16 with no byte order mark: save it as UTF-8".to_owned()
+                }
+                None if has_cr_lines => {
+                    "its lines end in a carriage return alone: save it with LF or CRLF".to_owned()
+                }
                 None if is_all => "it is not a log in a format that jitlens reads".to_owned(),
                 None => "no log starts within the limit of 64 MiB from its beginning".to_owned(),
             };
