@@ -1,8 +1,10 @@
 //! Runs the real binary and reads what it prints.
 
+pub(crate) mod answers;
 pub(crate) mod made_up;
 
 use std::fs;
+use std::io::Read;
 use std::path::Path;
 use std::process::Command;
 
@@ -115,4 +117,33 @@ impl Scratch {
         fs::write(&path, content).unwrap();
         path
     }
+}
+
+/// A small sample of each text format, and of each form that has a reader of its own.
+pub(crate) const TEXT_SAMPLES: &[&str] = &[
+    "orders.log",
+    "luajit/branches.txt",
+    "luajit/luajit2022-dump-rsxa.txt.gz",
+    "julia/julia1.12-misattr-tree.txt",
+    "julia/julia1.9-flat-groupby-thread.txt",
+    "julia/julia1.9-snoopi.txt",
+    "julia/julia1.9-snoopi-deep-tree-cut.txt",
+    "julia/julia1.12-trace-compile-timing.txt",
+    "clang/clang14-stdlib.json.gz",
+    "clang/clang14-time-report.txt",
+    "v8/deopt_loop.txt",
+    "v8/mega.log.gz",
+    "after.folded.txt",
+];
+
+/// Those, and the binary format.
+pub(crate) fn every_format() -> Vec<&'static str> {
+    [TEXT_SAMPLES, &["both_logs.jitlog.gz"]].concat()
+}
+
+/// The decompressed bytes of a file in `samples/`.
+pub(crate) fn sample_bytes(name: &str) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    niffler::from_path(sample(name)).unwrap().0.read_to_end(&mut bytes).unwrap();
+    bytes
 }
