@@ -93,12 +93,17 @@ struct Tree {
     /// By entry: its parent and its name.
     children: FastSet<(Option<u32>, u32)>,
     entries: Vec<Entry>,
+    total: u64,
     /// The last stack's text, and where each of its frames ends there, with its entry.
     last: (Vec<u8>, Vec<(usize, u32)>),
 }
 
 impl Tree {
     fn add(&mut self, frames: &[u8], count: u64, line: u32, problems: &mut Problems) {
+        let Some(total) = self.total.checked_add(count) else {
+            return problems.add(line, "the counts add up past 64 bits, so this one is left out");
+        };
+        self.total = total;
         // Stacks are usually sorted, so most of each is the one before.
         let (last_text, path) = &mut self.last;
         let shared = common_prefix(last_text, frames);
@@ -123,11 +128,7 @@ impl Tree {
         if let Some(Weight::Own(own)) =
             path.last().map(|&(_, entry)| &mut self.entries[entry as usize].weight)
         {
-            match own.checked_add(count) {
-                Some(sum) => *own = sum,
-                None => problems
-                    .add(line, "this stack's counts add up past 64 bits, so this one is left out"),
-            }
+            *own += count;
         }
     }
 }
