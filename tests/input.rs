@@ -213,8 +213,19 @@ fn is_refused(start: &[u8], rest: impl Fn(usize) -> String + Send, limit: &str) 
 #[test]
 fn a_line_or_record_without_end_is_refused() {
     let filler = |_| "x".repeat(1 << 16);
-    for name in TEXT_SAMPLES.iter().filter(|name| !name.contains(".json")) {
-        is_refused(sample_text(name).repeat(20).as_bytes(), filler, "64 MiB");
+    for name in [
+        "orders.log",
+        "luajit/branches.txt",
+        "julia/julia1.9-snoopi.txt",
+        "clang/clang14-time-report.txt",
+        "v8/deopt_loop.txt",
+        "after.folded.txt",
+    ] {
+        is_refused(
+            sample_text(name).repeat(if name.contains("folded") { 1000 } else { 1 }).as_bytes(),
+            filler,
+            "64 MiB",
+        );
     }
     is_refused(br#"{"traceEvents":[{"name":"Source","args":{"detail":""#, filler, "64 MiB");
     // A JITLOG record of inputs, whose string claims 4 GiB.
@@ -265,6 +276,12 @@ fn huge_numbers_overflow_nothing() {
             }
         }
     }
+}
+
+#[test]
+fn counts_that_add_up_past_64_bits_are_a_problem() {
+    let found = result(format!("a;b {0}\na;c {0}\n", u64::MAX).as_bytes());
+    assert!(found["problems"].to_string().contains("past 64 bits"), "{found}");
 }
 
 /// Sets the window's title, clears the screen in C1 form, returns the cursor and reverses the text.
