@@ -129,3 +129,20 @@ fn source_that_changed_after_the_log_is_pointed_out() {
         .unwrap();
     assert!(is_noted());
 }
+
+#[test]
+fn long_output_keeps_every_row_in_order() {
+    let scratch = Scratch::new();
+    let stacks: String = (0..20_000).map(|n| format!("main;f{n} {}\n", 20_000 - n)).collect();
+    let log = scratch.file("many.folded", stacks);
+    let expected: Vec<String> = (0..20_000).map(|n| format!("f{n}")).collect();
+    let from_json: Vec<_> = rows(&["tree", &log])
+        .iter()
+        .skip(1)
+        .map(|row| row["name"].as_str().unwrap().to_owned())
+        .collect();
+    let csv = text(&["tree", &log, "--format", "csv"]);
+    let from_csv: Vec<_> =
+        csv.lines().skip(2).map(|line| line.split(',').next().unwrap()).collect();
+    assert!(from_json == expected && from_csv == expected);
+}

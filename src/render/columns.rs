@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::{Category, Error, Result};
 
 /// A row with flat columns.
-pub trait Row: Serialize {
+pub trait Row: Serialize + Sync {
     /// Its JSON fields, separated by spaces. A dot reaches into an object; `location`, `measures`
     /// and `categories` each stand for several columns.
     const COLUMNS: &'static str;

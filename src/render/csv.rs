@@ -4,26 +4,25 @@ use std::io::{self, Write};
 
 use serde_json::Value;
 
+use super::batches;
 use super::columns::{Row, cell, columns};
 use super::printable;
 
 /// Writes a header and a line a row.
-pub fn csv<R: Row>(out: impl Write, rows: impl IntoIterator<Item = R>) -> io::Result<()> {
-    let mut rows = rows.into_iter().map(serde_json::to_value).peekable();
-    let columns = columns::<R>(rows.peek().and_then(|row| row.as_ref().ok()));
-    let mut writer = csv::Writer::from_writer(out);
-    let mut write = |cells: &mut dyn Iterator<Item = String>| {
-        writer.write_record(cells).map_err(|error| match error.into_kind() {
-            csv::ErrorKind::Io(error) => error,
-            other => io::Error::other(format!("{other:?}")),
-        })
-    };
-    write(&mut columns.iter().cloned())?;
-    for row in rows {
-        let row = row?;
-        write(&mut columns.iter().map(|column| inert(cell(&row, column))))?;
-    }
-    writer.flush()
+pub fn csv<R: Row>(mut out: impl Write, rows: impl IntoIterator<Item = R>) -> io::Result<()> {
+    let mut rows = rows.into_iter().peekable();
+    let columns = columns::<R>(rows.peek().map(serde_json::to_value).transpose()?.as_ref());
+    // Names of columns need no quotes.
+    writeln!(out, "{}", columns.join(","))?;
+    batches::write(&mut out, rows, b"", |rows| {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        for row in rows {
+            let row = serde_json::to_value(row)?;
+            writer.write_record(columns.iter().map(|column| inert(cell(&row, column))))?;
+        }
+        writer.into_inner().map_err(csv::IntoInnerError::into_error)
+    })?;
+    out.flush()
 }
 
 /// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.

@@ -2,31 +2,21 @@
 //!
 //! `docs/output.md` lists the fields. Bytes of a log that are not UTF-8 appear as U+FFFD.
 
-use std::cell::RefCell;
 use std::io::{self, Write};
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use serde_json::ser::Formatter;
 
+use super::batches;
 use super::escape::is_unsafe;
 use crate::Problem;
 
 #[derive(Serialize)]
-struct Document<'a, R, B> {
-    rows: R,
+struct AfterRows<'a, B> {
     #[serde(flatten)]
     beside: B,
     problems: &'a [Problem],
     notes: &'a [String],
-}
-
-/// Rows that are written as they are built.
-struct Streamed<I>(RefCell<I>);
-
-impl<I: Iterator<Item: Serialize>> Serialize for Streamed<I> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(&mut *self.0.borrow_mut())
-    }
 }
 
 /// Also escapes the control characters that JSON allows, since it is often read in a terminal.
@@ -61,13 +51,23 @@ pub(super) fn write(out: impl Write, value: &impl Serialize) -> io::Result<()> {
 /// Writes `rows`, the fields of `beside` (or `()`), `problems` and `notes` as one object.
 pub fn json(
     mut out: impl Write,
-    rows: impl IntoIterator<Item: Serialize>,
+    rows: impl IntoIterator<Item: Serialize + Sync>,
     beside: impl Serialize,
     problems: &[Problem],
     notes: &[String],
 ) -> io::Result<()> {
-    let document =
-        Document { rows: Streamed(RefCell::new(rows.into_iter())), beside, problems, notes };
-    write(&mut out, &document)?;
-    writeln!(out)
+    out.write_all(b"{\"rows\":[")?;
+    batches::write(&mut out, rows.into_iter(), b",", |rows| unwrapped(rows))?;
+    out.write_all(b"],")?;
+    out.write_all(&unwrapped(AfterRows { beside, problems, notes })?)?;
+    writeln!(out, "}}")
+}
+
+/// The JSON of an array or object, without its outer brackets.
+fn unwrapped(value: impl Serialize) -> io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut text, TerminalSafe))?;
+    text.pop();
+    text.remove(0);
+    Ok(text)
 }

@@ -1,5 +1,6 @@
 //! Rows to text, JSON, CSV, HTML and other viewers' formats. Nothing here computes a result.
 
+mod batches;
 mod columns;
 mod csv;
 mod escape;

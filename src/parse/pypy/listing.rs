@@ -69,6 +69,7 @@ impl ListingParser<'_> {
             let message = format!("the trace's header says {stated} ops, but it lists {found}");
             self.problems.add(body.opened_at, message);
         }
+        listing.text.shrink_to_fit();
         listing.args.shrink_to_fit();
         listing.anchors.shrink_to_fit();
         listing.fail_args.shrink_to_fit();
