@@ -65,13 +65,21 @@ fn main() -> Result<()> {
     logs.iter().try_for_each(|log| measure(log))
 }
 
-fn measure(log: &Path) -> Result<()> {
+/// The id of a log's hottest loop, its size in MB, and how many loops it has.
+fn describe(log: &Path) -> Result<(String, f64, usize)> {
     let profile = Profile::open(log)?;
-    let sources = Sources::new(&profile, &[]);
+    let sources = Sources::none(&profile);
     let report = profile.all().report(&sources);
-    let hottest = report.loops.first().context("the log lists no loop")?.id;
-    let megabytes = report.runs.iter().map(|run| run.bytes).sum::<u64>() as f64 / 1e6;
-    let (loops, threads) = (report.loops.len(), rayon::current_num_threads());
+    let hottest = report.loops.first().context("the log lists no loop")?.id.to_owned();
+    Ok((
+        hottest,
+        report.runs.iter().map(|run| run.bytes).sum::<u64>() as f64 / 1e6,
+        report.loops.len(),
+    ))
+}
+
+fn measure(log: &Path) -> Result<()> {
+    let ((hottest, megabytes, loops), threads) = (describe(log)?, rayon::current_num_threads());
     println!("\n{}: {megabytes:.0} MB, {loops} loops, {threads} threads", log.display());
 
     let has_rg = Command::new("rg").arg("--version").output().is_ok();
@@ -93,11 +101,13 @@ fn measure(log: &Path) -> Result<()> {
         row("rg -c guard_", cost);
     }
     for command in COMMANDS {
-        let line = command.replace("HOTTEST", hottest);
+        let line = command.replace("HOTTEST", &hottest);
         let args: Vec<&str> = line.split(' ').collect();
         row(&format!("jitlens {line}"), time_command(env!("CARGO_BIN_EXE_jitlens"), &args, log)?);
     }
     row("Profile::open", median_seconds(|| Ok(Profile::open(log)?))?);
+    let profile = Profile::open(log)?;
+    let sources = Sources::new(&profile, &[]);
     row("View::report", median_seconds(|| Ok(profile.all().report(&sources)))?);
     Ok(())
 }

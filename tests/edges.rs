@@ -146,3 +146,20 @@ fn long_output_keeps_every_row_in_order() {
         csv.lines().skip(2).map(|line| line.split(',').next().unwrap()).collect();
     assert!(from_json == expected && from_csv == expected);
 }
+
+#[test]
+fn a_collection_inside_the_counters_does_not_start_the_next_run() {
+    let (scratch, clean) =
+        (Scratch::new(), fs::read_to_string(sample("count_branch.log")).unwrap());
+    let once = clean.replace(
+        "entry 1:201\n",
+        "entry 1:201\n[5e555d8c600] {gc-minor\n[5e555d8c700] gc-minor}\n",
+    );
+    let seconds =
+        json(&["report", &scratch.file("once.log", &once)])["totals"]["seconds"].as_f64().unwrap();
+    for second in [once.clone(), once.replace("[5e55", "[6e55")] {
+        let both =
+            json(&["report", "--strict", &scratch.file("twice.log", once.clone() + &second)]);
+        near(both["totals"]["seconds"].clone(), 2.0 * seconds, 1e-6);
+    }
+}

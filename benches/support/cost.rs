@@ -20,6 +20,7 @@ pub(crate) fn median(command: &mut Command, repeats: usize) -> Result<Cost> {
 }
 
 fn once(command: &mut Command) -> Result<Cost> {
+    forget_own_peak();
     let start = Instant::now();
     // A pipe, since a program may skip work when it writes to the null device.
     let mut child =
@@ -30,6 +31,16 @@ fn once(command: &mut Command) -> Result<Cost> {
     let (succeeded, megabytes) = wait(child)?;
     ensure!(succeeded, "{command:?} failed");
     Ok(Cost { seconds: start.elapsed().as_secs_f64(), megabytes })
+}
+
+/// On Linux a child's peak starts from its parent's.
+fn forget_own_peak() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        // SAFETY: this only hands free memory back to the system.
+        unsafe { libc::malloc_trim(0) };
+        _ = std::fs::write("/proc/self/clear_refs", "5");
+    }
 }
 
 #[cfg(target_os = "linux")]

@@ -124,20 +124,21 @@ pub(crate) struct Transfer {
 pub(crate) struct OpTexts {
     text: String,
     /// By event: where its own text ends, and the ending that it shares with like ops.
-    pieces: Vec<(usize, Option<Text>)>,
+    pieces: Vec<(u32, Option<Text>)>,
 }
 
 impl OpTexts {
-    /// Events must come in ascending order.
+    /// Events must come in ascending order. Text past 4 GiB, some 150 million ops, is not kept.
     pub(crate) fn push(&mut self, event: EventId, own: &str, shared: Option<Text>) {
-        self.pieces.resize(event.index(), (self.text.len(), None));
+        let Ok(end) = u32::try_from(self.text.len() + own.len()) else { return };
+        self.pieces.resize(event.index(), (self.text.len() as u32, None));
         self.text.push_str(own);
-        self.pieces.push((self.text.len(), shared));
+        self.pieces.push((end, shared));
     }
 
     pub(crate) fn get(&self, event: EventId) -> Option<(&str, Option<Text>)> {
         let &(end, shared) = self.pieces.get(event.index())?;
         let start = event.index().checked_sub(1).map_or(0, |before| self.pieces[before].0);
-        (start < end).then(|| (&self.text[start..end], shared))
+        (start < end).then(|| (&self.text[start as usize..end as usize], shared))
     }
 }

@@ -160,22 +160,29 @@ fn loop_number(listing: &Listing) -> Option<i64> {
     }
 }
 
-/// Which of `candidates` starts the new process: the first after an exit, else the one after the
-/// clock's largest leap.
+/// Which of `candidates` starts the new process: the one at which the clock goes back, else the
+/// first after an exit, else the one after the clock's largest leap.
 fn boundary(log: &Log, candidates: Range<usize>, exited: bool) -> usize {
-    let leap = |&index: &usize| {
+    let step = |index: usize| {
         let open = log.sections[index].open as usize;
-        // A step backwards wraps around, and so counts as larger than any step forwards.
-        log.steps[open].ticks.wrapping_sub(log.steps[open - 1].ticks)
+        (log.steps[open - 1].ticks, log.steps[open].ticks)
     };
-    let last = candidates.end - 1;
-    let is_exit = |&index: &usize| {
+    // A collection can open inside the last exit section.
+    let exit_closed = log.sections[candidates.start - 1].close.unwrap_or(0);
+    let is_after_exit = |&index: &usize| {
         let section = &log.sections[index];
-        section.kind == SectionKind::Counters
-            || log.names[section.name as usize] == "jit-intbounds-stats"
+        section.open > exit_closed
+            && section.kind != SectionKind::Counters
+            && log.names[section.name as usize] != "jit-intbounds-stats"
     };
-    let mut candidates = candidates;
-    let found =
-        if exited { candidates.find(|index| !is_exit(index)) } else { candidates.max_by_key(leap) };
-    found.unwrap_or(last)
+    let all = || candidates.clone();
+    let goes_back = all().find(|&index| step(index).1 < step(index).0);
+    let found = goes_back.or_else(|| {
+        if exited {
+            all().find(is_after_exit)
+        } else {
+            all().max_by_key(|&index| step(index).1 - step(index).0)
+        }
+    });
+    found.unwrap_or(candidates.end - 1)
 }
