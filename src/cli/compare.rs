@@ -24,8 +24,9 @@ pub(crate) fn run(args: &DiffArgs) -> Result<Tripped> {
     let (before, after) = (profiles[0].select(&filter)?, profiles[1].select(&filter)?);
     let problems: Vec<Problem> =
         profiles.iter().flat_map(|profile| profile.problems()).cloned().collect();
-    let mut notes = before.notes();
-    notes.extend(after.notes().into_iter().filter(|note| !before.notes().contains(note)));
+    let (mut notes, mut later) = (before.notes(), after.notes());
+    later.retain(|note| !notes.contains(note));
+    notes.extend(later);
     let sources = profiles.map(|profile| Sources::new(profile, &args.input.source_roots));
     let mut output = Output { sources: &sources, args: &args.output, problems: &problems, notes };
 

@@ -20,21 +20,21 @@ pub(super) struct Stretch {
 
 impl View<'_> {
     pub(super) fn breakdown(&self) -> Cow<'_, Breakdown> {
-        let compute = |view: &View| {
+        let compute = || {
             let mut breakdown = self.profile.loops.parallel(Vec::new());
             for ((owner, category), tally) in
-                view.group(|event, _| Some((self.profile.loop_of(event)?, event.category)))
+                self.group(|event, _| Some((self.profile.loop_of(event)?, event.category)))
             {
                 breakdown[owner].push((category, tally));
             }
             breakdown
         };
         if self.filter.selects_events() || self.filter.mine {
-            return Cow::Owned(compute(self));
+            return Cow::Owned(compute());
         }
         // Not `get_or_init`: a thread that waits for other threads' work must not hold a lock.
         if self.shared.breakdown.get().is_none() {
-            _ = self.shared.breakdown.set(compute(self));
+            _ = self.shared.breakdown.set(compute());
         }
         Cow::Borrowed(self.shared.breakdown.get_or_init(Breakdown::default))
     }
