@@ -45,7 +45,7 @@ pub struct Grammar {
     pub(crate) shared_opcodes: Vec<String>,
     pub(crate) map: MapRules,
     pub(crate) guards: Vec<GuardRule>,
-    pub(crate) callees: Vec<CalleeRule>,
+    callees: Vec<CalleeRule>,
     pub(crate) debug: Vec<DebugRule>,
     pub(crate) noise: Vec<String>,
     pub(crate) string: StringRules,
@@ -159,6 +159,10 @@ impl Grammar {
             self.library.iter().filter_map(|pattern| pattern.find_iter(path.as_bytes()).last());
         let end = ends.map(|found| found.end()).max()?;
         Some(if path.get(..end).is_some_and(|root| root.ends_with(['/', '\\'])) { end } else { 0 })
+    }
+
+    pub(crate) fn callee(&self, name: &str) -> Option<&CalleeRule> {
+        self.callees.iter().find(|rule| rule.contains.iter().any(|part| name.contains(part)))
     }
 
     pub(crate) fn abort_label<'a>(&'a self, reason: &'a str) -> &'a str {

@@ -88,6 +88,9 @@ pub(crate) struct CalleeRule {
     pub(crate) contains: Vec<String>,
     /// The topic of its advice. A callee that has a rule without this is cheap.
     pub(crate) slow: Option<String>,
+    /// It gathers pieces in a buffer, or makes a string of them.
+    #[serde(default)]
+    pub(crate) builds_string: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -81,6 +81,7 @@ pub(crate) struct Trace {
     pub(crate) compiled_at: Option<u64>,
     /// Indexes of its ops among the events.
     pub(crate) ops: Range<u32>,
+    pub(crate) text: OpTexts,
 }
 
 impl Trace {
@@ -94,6 +95,7 @@ impl Trace {
             entries: None,
             compiled_at: None,
             ops: 0..0,
+            text: OpTexts::default(),
         }
     }
 
@@ -119,26 +121,19 @@ pub(crate) struct Transfer {
     pub(crate) is_jump: bool,
 }
 
-/// The text of ops, kept only on request.
+/// The text of a trace's ops, kept only on request.
 #[derive(Debug, Default)]
 pub(crate) struct OpTexts {
-    text: String,
-    /// By event: where its own text ends, and the ending that it shares with like ops.
-    pieces: Vec<(u32, Option<Text>)>,
+    /// A line for each op, up to its descr or its closing bracket.
+    pub(crate) lines: String,
+    /// By op, in a format that has descrs.
+    pub(crate) descrs: Vec<Option<Text>>,
 }
 
 impl OpTexts {
-    /// Events must come in ascending order. Text past 4 GiB, some 150 million ops, is not kept.
-    pub(crate) fn push(&mut self, event: EventId, own: &str, shared: Option<Text>) {
-        let Ok(end) = u32::try_from(self.text.len() + own.len()) else { return };
-        self.pieces.resize(event.index(), (self.text.len() as u32, None));
-        self.text.push_str(own);
-        self.pieces.push((end, shared));
-    }
-
-    pub(crate) fn get(&self, event: EventId) -> Option<(&str, Option<Text>)> {
-        let &(end, shared) = self.pieces.get(event.index())?;
-        let start = event.index().checked_sub(1).map_or(0, |before| self.pieces[before].0);
-        (start < end).then(|| (&self.text[start as usize..end as usize], shared))
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, Option<Text>)> {
+        self.lines
+            .split_terminator('\n')
+            .zip(self.descrs.iter().copied().chain(std::iter::repeat(None)))
     }
 }

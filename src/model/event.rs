@@ -196,6 +196,8 @@ pub(crate) struct Count {
 
 impl Count {
     pub(crate) const UNBOUNDED: u64 = u64::MAX;
+    /// As a part of a sum, it leaves the sum a lower bound.
+    pub(crate) const UNKNOWN: Self = Self { min: 0, estimate: 0, max: Self::UNBOUNDED };
 
     pub(crate) fn exact(count: u64) -> Self {
         Self { min: count, estimate: count, max: count }

@@ -3,7 +3,9 @@
 use std::hash::Hash;
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
+
+use rayon::prelude::*;
 
 pub(crate) type FastMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
 pub(crate) type FastSet<K> = indexmap::IndexSet<K, foldhash::fast::RandomState>;
@@ -69,6 +71,32 @@ impl<I: Id, T> Table<I, T> {
     }
 }
 
+impl<I: Id, T: Clone + Send> Table<I, T> {
+    /// Adds `blank` rows in pieces of these sizes, which threads can fill in side by side.
+    pub(crate) fn add_pieces(
+        &mut self,
+        blank: T,
+        sizes: impl Iterator<Item = usize> + Clone,
+    ) -> Vec<Piece<'_, I, T>> {
+        let mut next = self.rows.len();
+        self.rows
+            .par_extend(rayon::iter::repeat_n(blank, sizes.clone().sum()).with_min_len(1 << 16));
+        let mut rest = &mut self.rows[next..];
+        let pieces = sizes.map(|size| {
+            let rows = rest.split_off_mut(..size).unwrap_or_default();
+            next += size;
+            Piece { first: next - size, rows, id: PhantomData }
+        });
+        pieces.collect()
+    }
+}
+
+impl<I, T> Extend<T> for Table<I, T> {
+    fn extend<R: IntoIterator<Item = T>>(&mut self, rows: R) {
+        self.rows.extend(rows);
+    }
+}
+
 impl<I, T> Default for Table<I, T> {
     fn default() -> Self {
         Self { rows: Vec::new(), id: PhantomData }
@@ -103,6 +131,41 @@ impl<I: Id, T> IndexMut<I> for Table<I, T> {
     }
 }
 
+/// Neighbouring rows of a [`Table`], under the same ids.
+pub(crate) struct Piece<'a, I, T> {
+    first: usize,
+    rows: &'a mut [T],
+    id: PhantomData<I>,
+}
+
+impl<I: Id, T> Piece<'_, I, T> {
+    pub(crate) fn indexes(&self) -> Range<u32> {
+        self.first as u32..(self.first + self.rows.len()) as u32
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = I> + use<I, T> {
+        self.indexes().map(|index| I::new(index as usize))
+    }
+
+    pub(crate) fn rows_mut(&mut self) -> &mut [T] {
+        self.rows
+    }
+}
+
+impl<I: Id, T> Index<I> for Piece<'_, I, T> {
+    type Output = T;
+
+    fn index(&self, id: I) -> &T {
+        &self.rows[id.index() - self.first]
+    }
+}
+
+impl<I: Id, T> IndexMut<I> for Piece<'_, I, T> {
+    fn index_mut(&mut self, id: I) -> &mut T {
+        &mut self.rows[id.index() - self.first]
+    }
+}
+
 /// A table in which equal rows share one id.
 #[derive(Debug)]
 pub(crate) struct Interner<I, T> {
@@ -117,6 +180,10 @@ impl<I: Id, T: Hash + Eq> Interner<I, T> {
 
     pub(crate) fn len(&self) -> usize {
         self.rows.len()
+    }
+
+    pub(crate) fn reserve(&mut self, more: usize) {
+        self.rows.reserve(more);
     }
 
     pub(crate) fn entries(&self) -> impl Iterator<Item = (I, &T)> {

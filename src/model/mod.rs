@@ -14,7 +14,7 @@ mod time;
 mod words;
 
 pub use code::LoopKind;
-pub(crate) use code::{Loop, OpTexts, Trace, Transfer, Visit};
+pub(crate) use code::{Loop, Trace, Transfer, Visit};
 pub use event::Category;
 pub(crate) use event::{ARG_SEPARATOR, Count, Event, EventKind, labels};
 pub(crate) use evidence::*;
@@ -78,7 +78,6 @@ pub struct Profile {
     /// Bytecodes that also run on paths that skip the rest of their line.
     pub(crate) shared_opcodes: FastSet<Text>,
     pub(crate) source_kinds: Vec<SourceKind>,
-    pub(crate) op_texts: OpTexts,
     pub(crate) inputs: Vec<std::path::PathBuf>,
     pub(crate) problems: Vec<Problem>,
     /// Remarks on the input as a whole, such as files that were skipped.

@@ -1,6 +1,6 @@
 //! Folded stacks: `outer;inner COUNT`, a line for each stack.
 
-use memchr::{memchr_iter, memrchr2};
+use memchr::memrchr2;
 use nom::Parser;
 use nom::bytes::complete::tag;
 use nom::character::complete::digit1;
@@ -48,7 +48,7 @@ pub(super) fn parse(stream: Stream, settings: Settings) -> Result<Outline> {
             number += 1;
             match stack(line).filter(|_| !line.starts_with(b"# ")) {
                 Some((frames, count)) => {
-                    limits::FRAMES.check(memchr_iter(b';', frames).count() + 1, &name, number)?;
+                    limits::FRAMES.check(bytecount::count(frames, b';') + 1, &name, number)?;
                     tree.add(frames, count, number, &mut problems);
                 }
                 None if line.is_empty() || line.starts_with(b"#") => {}

@@ -12,7 +12,7 @@ pub(crate) type Parsed<'a, T> = IResult<&'a [u8], T, ()>;
 
 /// Log text is raw bytes. Invalid UTF-8 becomes U+FFFD.
 pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(bytes)
+    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }
 
 /// In one pass, since most of a log's tokens are numbers.

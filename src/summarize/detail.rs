@@ -229,8 +229,9 @@ impl<'a> View<'a> {
         'a: 's,
     {
         let profile = self.profile;
-        profile.traces[members[number]].op_events().filter_map(move |id| {
-            let ((text, descr), event) = (profile.op_texts.get(id)?, self.pick(id)?.event);
+        let trace = &profile.traces[members[number]];
+        trace.op_events().zip(trace.text.iter()).filter_map(move |(id, (text, descr))| {
+            let event = self.pick(id)?.event;
             let (frame, measures) = (profile.top(event.stack), self.tally_of(id).measures());
             let bridge = self
                 .chains()

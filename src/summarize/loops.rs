@@ -119,9 +119,9 @@ impl<'a> View<'a> {
             running.add_time(Unit::Seconds, 0);
         }
         let counts = ids.iter().map(|&id| profile.loops[id].iterations);
-        let unknown = Count { min: 0, estimate: 0, max: Count::UNBOUNDED };
+
         let iterations = counts.clone().any(|count| count.is_some()).then(|| {
-            counts.fold(Count::default(), |sum, count| sum.plus(count.unwrap_or(unknown)))
+            counts.fold(Count::default(), |sum, count| sum.plus(count.unwrap_or(Count::UNKNOWN)))
         });
         let (total, compile) = (
             total.measures(),

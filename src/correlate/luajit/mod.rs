@@ -193,11 +193,14 @@ impl Builder<'_> {
         let args = Some(self.profile.texts.add(&format!("{number} -> {link}")));
         let event = self.occurrence(Category::Compile, label, line);
         self.profile.events.push(Event { stack: Some(start), trace: Some(id), args, ..event });
-        let trace = Trace {
+        let mut trace = Trace {
             parent: parent.as_ref().map(|&(parent, _)| parent),
             ops: self.add_ops(id, ops.clone()),
             ..Trace::new(owner, line)
         };
+        for text in self.log.ir.listing.get(ops.clone()).unwrap_or_default() {
+            trace.text.lines.extend([text.strip_suffix(')').unwrap_or(text), "\n"]);
+        }
         self.profile.traces.push(trace);
         match (attempt.parent, parent) {
             (None, _) => self.penalties.compiled(frame),
@@ -216,18 +219,13 @@ impl Builder<'_> {
     fn add_ops(&mut self, trace: TraceId, ops: Range<usize>) -> Range<u32> {
         let (ir, profile) = (&self.log.ir, &mut *self.profile);
         let first = profile.events.next_id().index() as u32;
-        for index in ops {
-            let op = ir.ops[index];
+        for op in &ir.ops[ops] {
             let mut event =
                 Event { line: op.line, trace: Some(trace), ..self.templates[op.shape as usize] };
             if let Some(slot) = op.slot {
                 event.args = Some(profile.texts.add(&self.log.texts[ir.slots[slot as usize].key]));
             }
-            let event = profile.events.push(event);
-            if let Some(text) = ir.listing.get(index) {
-                // The model leaves the closing bracket of arguments to whoever shows them.
-                profile.op_texts.push(event, text.strip_suffix(')').unwrap_or(text), None);
-            }
+            profile.events.push(event);
         }
         first..profile.events.next_id().index() as u32
     }

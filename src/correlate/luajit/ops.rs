@@ -40,7 +40,8 @@ fn classify<'a>(
         "SNEW" | "XSNEW" | "BUFSTR" | "TOSTR" => (Category::Alloc, "string"),
         "CNEW" | "CNEWI" => (Category::Alloc, "cdata"),
         _ if name.starts_with("CALL") => {
-            (Category::Call, subject.map_or("C function", |it| callee_label(it, grammar)))
+            let label = subject.and_then(|callee| grammar.callee(callee)?.label.as_deref());
+            (Category::Call, label.or(subject).unwrap_or("C function"))
         }
         "BUFHDR" | "BUFPUT" => (Category::Memory, name),
         "LOOP" | "PHI" | "RENAME" | "PVAL" | "BASE" | "USE" | "GCSTEP" | "PROF" => {
@@ -52,12 +53,6 @@ fn classify<'a>(
         }
         _ => (Category::Compute, name),
     }
-}
-
-fn callee_label<'a>(callee: &'a str, grammar: &'a Grammar) -> &'a str {
-    let mut rules = grammar.callees.iter();
-    let rule = rules.find(|rule| rule.contains.iter().any(|part| callee.contains(part)));
-    rule.and_then(|rule| rule.label.as_deref()).unwrap_or(callee)
 }
 
 fn guard_class<'a>(

@@ -55,7 +55,7 @@ pub(super) fn first_reversal(process: &Process) -> Option<u32> {
 const CPU_CLOCK_BACKENDS: [&str; 5] = ["aarch64", "arm", "ppc", "zarch", "riscv"];
 
 /// Stated seconds have six decimals, so a shorter anchor is mostly rounding.
-const SHORTEST_ANCHOR: f64 = 1e-4;
+const SHORTEST_ANCHOR_NANOSECONDS: u64 = 100_000;
 
 pub(super) fn ticks_per_second(process: &Process) -> Option<f64> {
     if let Some(measured) = process.life.and_then(|life| life.ticks_per_second()) {
@@ -67,8 +67,9 @@ pub(super) fn ticks_per_second(process: &Process) -> Option<f64> {
     if start.is_some_and(|(_, backend)| CPU_CLOCK_BACKENDS.contains(&backend)) {
         return Some(1e9);
     }
-    let rate = |(ticks, seconds): (u64, f64)| {
-        (ticks > 0 && seconds >= SHORTEST_ANCHOR).then(|| ticks as f64 / seconds)
+    let rate = |(ticks, nanoseconds): (u64, u64)| {
+        (ticks > 0 && nanoseconds >= SHORTEST_ANCHOR_NANOSECONDS)
+            .then(|| ticks as f64 / (nanoseconds as f64 / 1e9))
     };
     // The most exact comes first.
     let first_collection =
@@ -80,30 +81,30 @@ pub(super) fn ticks_per_second(process: &Process) -> Option<f64> {
 }
 
 /// The summary's total runs from the JIT's start, which is about when `section` opens.
-fn until_summary(process: &Process, section: u32) -> Option<(u64, f64)> {
+fn until_summary(process: &Process, section: u32) -> Option<(u64, u64)> {
     let (summary_section, summary) = process.summary()?;
     let ticks = process.opened_at(summary_section).checked_sub(process.opened_at(section))?;
-    Some((ticks, summary.total_seconds?))
+    Some((ticks, summary.total_nanoseconds?))
 }
 
-fn backend_total(process: &Process) -> Option<(u64, f64)> {
-    let (count, seconds) = process.summary()?.1.backend?;
+fn backend_total(process: &Process) -> Option<(u64, u64)> {
+    let (count, nanoseconds) = process.summary()?.1.backend?;
     let sections =
         || process.sections().iter().filter(|section| section.kind == SectionKind::Backend);
     let ticks =
         sections().filter_map(|section| length(process, section)).fold(0, u64::saturating_add);
     // A log that lacks its start, like a forked child's, lacks some of what the summary counts.
-    (sections().count() as u64 == count).then_some((ticks, seconds))
+    (sections().count() as u64 == count).then_some((ticks, nanoseconds))
 }
 
-fn collection_total(process: &Process) -> (u64, f64) {
+fn collection_total(process: &Process) -> (u64, u64) {
     let stated = process.contents.iter().filter_map(|(section, content)| match content {
-        Content::Seconds(seconds) => {
-            Some((length(process, &process.log.sections[*section as usize])?, seconds))
+        Content::Nanoseconds(stated) => {
+            Some((length(process, &process.log.sections[*section as usize])?, *stated))
         }
         _ => None,
     });
-    stated.fold((0, 0.0), |sum, (ticks, seconds)| (sum.0.saturating_add(ticks), sum.1 + seconds))
+    stated.fold((0, 0), |sum, own| (sum.0.saturating_add(own.0), sum.1.saturating_add(own.1)))
 }
 
 fn length(process: &Process, section: &Section) -> Option<u64> {

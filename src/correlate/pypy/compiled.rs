@@ -1,16 +1,23 @@
 //! Everything that comes from listings: loops, traces, and an event for each op.
 
+use rayon::prelude::*;
+
 use super::code_map::Layout;
 use super::flow::Flow;
 use super::guards::GuardRules;
 use super::links::Node;
 use super::locations::Locations;
 use super::meaning::{Meaning, Meanings};
-use super::ops::OpWalker;
+use super::ops::{Context, OpWalker};
+use super::retries::Retries;
+use super::shard::{self, Members, Shard, Walked};
 use super::{Family, copies, counters, decisions, links, objects, traces};
 use crate::grammar::Grammar;
-use crate::model::{Access, FastMap, Problems, Profile, TraceId};
-use crate::parse::pypy::Header;
+use crate::model::{
+    Access, Category, Event, EventKind, FastMap, Id, Problems, Profile, RunId, Text, TraceId,
+    labels,
+};
+use crate::parse::pypy::{Header, Log};
 
 /// What one process compiled, in order.
 #[derive(Default)]
@@ -33,25 +40,11 @@ pub(super) fn add(
     for (opcodes, access) in
         [(&grammar.map.load_opcodes, Access::Load), (&grammar.map.store_opcodes, Access::Store)]
     {
-        profile
-            .attribute_opcodes
-            .extend(opcodes.iter().map(|opcode| (profile.texts.add(opcode), access)));
+        let opcodes = opcodes.iter().map(|opcode| (profile.texts.add(opcode), access));
+        profile.attribute_opcodes.extend(opcodes);
     }
     let guards = GuardRules::new(profile, grammar);
-    let mut reader =
-        Meanings { profile, locations, grammar, guards: &guards, opcodes: FastMap::default() };
-    // Logs of one program have most of their shapes in common.
-    let mut known = FastMap::default();
-    let mut meaning = |shape| {
-        if logs.len() > 1 {
-            *known.entry(shape).or_insert_with(|| reader.of(shape))
-        } else {
-            reader.of(shape)
-        }
-    };
-    let meanings: Vec<Vec<Meaning>> =
-        logs.iter().map(|log| log.shapes.iter().map(&mut meaning).collect()).collect();
-
+    let meanings = meanings(Meanings::new(profile, locations, grammar, &guards), logs);
     let mut nodes = links::link(processes, parents, &meanings);
     counters::join(&mut nodes, processes, parents);
     let traces = traces::add(profile, locations, &nodes, runs);
@@ -59,40 +52,94 @@ pub(super) fn add(
         problems[processes[node.process].log_index].add(line, message)
     });
 
-    let ops: usize = nodes.iter().map(|node| node.listing.ops.len()).sum();
-    profile.events.reserve(ops + logs.iter().map(|log| log.sections.len()).sum::<usize>());
-    let mut walker = OpWalker::new(&nodes, &traces, &flow, &guards);
-    let mut ordinals = vec![0; nodes.len()];
+    let labels = Labels {
+        allocation: profile.texts.add(labels::MAP_ALLOCATION),
+        instrumentation: profile.texts.add("instrumentation"),
+    };
+    let mut events = std::mem::take(&mut profile.events);
+    let blank = Event::new(RunId::new(0), Category::Control, EventKind::Op, labels.allocation, 0);
+    let sections: usize = logs.iter().map(|log| log.sections.len()).sum();
+    events.reserve(sections + nodes.iter().map(|node| node.event_count).sum::<usize>());
+    let pieces = events.add_pieces(blank, nodes.iter().map(|node| node.event_count));
+    for (&trace, piece) in traces.iter().zip(&pieces) {
+        profile.traces[trace].ops = piece.indexes();
+    }
+    let context =
+        Context { profile, nodes: &nodes, traces: &traces, runs, flow: &flow, guards: &guards };
+    let mut members = shard::share_out(context, pieces);
+    let shards = members.par_iter_mut().with_max_len(1);
+    let shards = shards.map(|members| walk(context, family, labels, members)).collect();
+    let mut layouts = shard::join(profile, shards, members).into_iter().peekable();
+    profile.events = events;
+
     let mut compiled: Vec<Compiled> = processes.iter().map(|_| Compiled::default()).collect();
-    for (index, (node, &trace)) in nodes.iter().zip(&traces).enumerate() {
-        let (process, own) = (&processes[node.process], &mut compiled[node.process]);
-        walker.walk(profile, index, runs[node.process]);
-        walker.keep_text(profile, node, &process.log.shapes);
-        objects::refine(profile, node, &walker);
-        copies::find(profile, node, &walker);
-        decisions::link_debug_events(profile, grammar, node, &walker);
-        decisions::link_retry(profile, trace, ordinals[index]);
-        decisions::guard_ordinals(profile, &walker, &mut ordinals);
-        own.traces.push((node.section, trace));
-        own.layouts.extend(
-            process
-                .life
-                .and_then(|_| Layout::new(node, &walker, trace, process.opened_at(node.section))),
-        );
+    for (node, &trace) in nodes.iter().zip(&traces) {
+        compiled[node.process].traces.push((node.section, trace));
+        compiled[node.process].layouts.extend(layouts.next_if(|layout| layout.trace == trace));
     }
     compiled
 }
 
+/// By log and shape.
+fn meanings(mut reader: Meanings, logs: &[Log]) -> Vec<Vec<Meaning>> {
+    // Logs of one program have most of their shapes in common.
+    let mut known = FastMap::default();
+    let mut meaning = |shape| match logs.len() {
+        1 => reader.of(shape),
+        _ => *known.entry(shape).or_insert_with(|| reader.of(shape)),
+    };
+    logs.iter().map(|log| log.shapes.iter().map(&mut meaning).collect()).collect()
+}
+
+/// The labels that an op earns from its neighbours. Walkers cannot add text to the model.
+#[derive(Clone, Copy)]
+struct Labels {
+    allocation: Text,
+    instrumentation: Text,
+}
+
+fn walk(context: Context, family: &Family, labels: Labels, members: &mut Members) -> Shard {
+    let (mut walker, mut shard) = (OpWalker::new(context), Shard::default());
+    let mut retries = Retries::default();
+    for (index, events) in members {
+        let (node, trace) = (&context.nodes[*index], context.traces[*index]);
+        walker.walk(*index, events, &mut shard);
+        objects::refine(events, node, &walker, labels.allocation);
+        shard.copies.extend(copies::find(node, &walker));
+        shard.decisions.extend(decisions::link(events, node, &walker, labels.instrumentation));
+        let (guard, retry) = retries.link(*index, events, &walker);
+        let process = &family.processes[node.process];
+        let compiled_at = process.life.map(|_| process.opened_at(node.section));
+        shard.traces.push(Walked {
+            trace,
+            guard,
+            retry,
+            descrs: descrs(node),
+            layout: compiled_at.and_then(|ticks| Layout::new(node, &walker, trace, ticks)),
+        });
+    }
+    shard
+}
+
+/// By event, if the parser kept the text of ops.
+fn descrs(node: &Node) -> Vec<Option<Text>> {
+    if node.listing.text.is_empty() {
+        return Vec::new();
+    }
+    let mut descrs = Vec::with_capacity(node.event_count);
+    descrs.extend(node.meanings().filter(|it| it.is_event()).map(|meaning| meaning.descr));
+    descrs
+}
+
 /// Works out the flow between traces, and reports what does not fit.
 fn check(nodes: &[Node], mut report: impl FnMut(&Node, u32, &'static str)) -> Flow {
-    for node in nodes.iter().filter(|node| {
+    let is_orphan = |node: &&Node| {
         node.parent.is_none() && matches!(node.listing.header, Header::Bridge { .. })
-    }) {
-        report(
-            node,
-            node.listing.line,
-            "this bridge's guard is in no earlier trace, so it stands as a loop of its own",
-        );
+    };
+    for node in nodes.iter().filter(is_orphan) {
+        let message =
+            "this bridge's guard is in no earlier trace, so it stands as a loop of its own";
+        report(node, node.listing.line, message);
     }
     Flow::new(nodes, |label| {
         let node = &nodes[label.node];

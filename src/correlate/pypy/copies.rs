@@ -4,14 +4,11 @@
 use super::links::Node;
 use super::meaning::Role;
 use super::ops::OpWalker;
-use crate::model::{CarriedCopy, FastMap, FastSet, Profile, StackId};
+use crate::model::{CarriedCopy, FastMap, FastSet, StackId};
 use crate::parse::pypy::Variable;
 
 /// A string is wrapped in an object, and that in a cell, but never deeper.
 const MAX_WRAPPING: usize = 3;
-
-/// The grammar's label for the helpers that format into a buffer, and then make a string of it.
-const BUILDER: &str = "string builder";
 
 /// The ops from one label to the next, or to the end.
 struct Segment<'a> {
@@ -31,38 +28,26 @@ struct Segment<'a> {
 }
 
 /// Looks at the trace that `walker` has just walked.
-pub(super) fn find(profile: &mut Profile, node: &Node, walker: &OpWalker) {
-    let may_copy = |op: usize| {
-        node.meaning(op).joins_strings
-            || (node.meaning(op).role == Role::Call
-                && profile.text(node.meaning(op).label) == BUILDER)
+pub(super) fn find(node: &Node, walker: &OpWalker) -> Vec<CarriedCopy> {
+    let is_copy = |op: usize| {
+        let meaning = node.meaning(op);
+        meaning.joins_strings
+            || (meaning.builds_string && node.listing.ops[op].result != Variable::NONE)
     };
-    if !(0..node.listing.ops.len()).any(may_copy) {
-        return;
+    let (ops, mut found) = (0..node.listing.ops.len(), Vec::new());
+    if !ops.clone().any(is_copy) {
+        return found;
     }
-    let ops: Vec<usize> = (0..node.listing.ops.len()).collect();
-    for ops in ops.split_inclusive(|&op| node.meaning(op).role == Role::Label) {
-        let builds = |op: usize| {
-            node.meaning(op).role == Role::Call
-                && node.listing.ops[op].result != Variable::NONE
-                && profile.text(node.meaning(op).label) == BUILDER
-        };
-        let copies: Vec<usize> = ops
-            .iter()
-            .copied()
-            .filter(|&op| node.meaning(op).joins_strings || builds(op))
-            .collect();
-        if copies.is_empty() {
-            continue;
-        }
-        let segment = Segment::new(node, walker, ops);
-        for op in copies.into_iter().filter(|&op| segment.is_carried(op)) {
-            let stack = segment.cause(op);
-            profile
-                .copies
-                .extend(walker.placed[op].event.map(|event| CarriedCopy { event, stack }));
+    for ops in Vec::from_iter(ops).split_inclusive(|&op| node.meaning(op).role == Role::Label) {
+        let mut copies = ops.iter().copied().filter(|&op| is_copy(op)).peekable();
+        if copies.peek().is_some() {
+            let segment = Segment::new(node, walker, ops);
+            found.extend(copies.filter(|&op| segment.is_carried(op)).filter_map(|op| {
+                Some(CarriedCopy { event: walker.placed[op].event?, stack: segment.cause(op) })
+            }));
         }
     }
+    found
 }
 
 impl<'a> Segment<'a> {
@@ -101,7 +86,7 @@ impl<'a> Segment<'a> {
     }
 
     fn first_arg(&self, op: usize) -> Variable {
-        self.node.listing.args(op).first().copied().unwrap_or(Variable::NONE)
+        self.node.listing.first_arg(op)
     }
 
     fn variables(&self, op: usize) -> impl Iterator<Item = Variable> + use<'a> {

@@ -4,10 +4,11 @@
 
 use std::collections::VecDeque;
 
-use super::links::{Node, ancestors, guard_ids, parents_first};
+use super::forks::{ancestors, parents_first};
+use super::links::Node;
 use super::process::Process;
 use crate::model::{Count, FastMap};
-use crate::parse::pypy::{AnchorKind, CounterKey, Header};
+use crate::parse::pypy::{CounterKey, Header};
 
 /// A node's entry, or one of its labels.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,18 +28,13 @@ fn slots(nodes: &[Node], own: &[usize]) -> Vec<(CounterKey, Slot)> {
         let key = match node.listing.header {
             Header::Root { number, .. } => number.map(CounterKey::Entry),
             Header::Bridge { .. } => {
-                attached.or(guard_ids(node.listing).last()).map(CounterKey::Bridge)
+                attached.or(node.listing.guard_ids().last()).map(CounterKey::Bridge)
             }
         };
         slots.extend(key.map(|key| (key, entry)));
-        let labels = node
-            .listing
-            .anchors
-            .iter()
-            .enumerate()
-            .filter(|(_, anchor)| anchor.kind == AnchorKind::Label);
-        slots.extend(labels.map(|(label, anchor)| {
-            (CounterKey::Label(anchor.id), Slot { node: index, label: Some(label) })
+        slots.extend(node.labels.iter().map(|&label| {
+            let key = CounterKey::Label(node.listing.anchors[label].id);
+            (key, Slot { node: index, label: Some(label) })
         }));
     }
     slots

@@ -19,17 +19,13 @@ struct Segment {
     target: Option<AnchorRef>,
 }
 
-fn segments(nodes: &[Node], node: usize) -> Vec<Segment> {
-    let anchors = &nodes[node].listing.anchors;
-    let labels = (0..anchors.len()).filter(|&index| anchors[index].kind == AnchorKind::Label);
-    let (mut segments, mut label) = (Vec::new(), None);
-    for next in labels.map(Some).chain([None]) {
-        let target = next.map(|anchor| AnchorRef { node, anchor }).or(nodes[node].jump);
-        let start = label.map_or(0, |label| label + 1);
-        segments.push(Segment { label, anchors: start..next.unwrap_or(anchors.len()), target });
-        label = next;
-    }
-    segments
+fn segments(nodes: &[Node], node: usize) -> impl Iterator<Item = Segment> {
+    let (Node { labels, listing, jump, .. }, mut label) = (&nodes[node], None);
+    labels.iter().copied().map(Some).chain([None]).map(move |next| {
+        let target = next.map(|anchor| AnchorRef { node, anchor }).or(*jump);
+        let anchors = label.map_or(0, |label| label + 1)..next.unwrap_or(listing.anchors.len());
+        Segment { label: std::mem::replace(&mut label, next), anchors, target }
+    })
 }
 
 impl Segment {
@@ -46,9 +42,10 @@ impl Segment {
     ) -> impl Iterator<Item = (usize, Count)> + use<'a> {
         let bridges = &nodes[node].bridges;
         let from = |anchor: usize| bridges.partition_point(|&(at, _)| at < anchor);
-        let unknown = Count { min: 0, estimate: 0, max: Count::UNBOUNDED };
+
         let own = &bridges[from(self.anchors.start)..from(self.anchors.end)];
-        own.iter().map(move |&(anchor, bridge)| (anchor, nodes[bridge].entries.unwrap_or(unknown)))
+        own.iter()
+            .map(move |&(anchor, bridge)| (anchor, nodes[bridge].entries.unwrap_or(Count::UNKNOWN)))
     }
 
     fn total_exits(&self, nodes: &[Node], node: usize) -> Count {

@@ -2,8 +2,9 @@
 
 use super::guards::{GuardRules, RuleSet, Value, is_field};
 use super::locations::Locations;
+use super::names::{allocated_type, callee_name, field, role};
 use crate::grammar::Grammar;
-use crate::model::{ARG_SEPARATOR, Category, FastMap, FrameId, Profile, Text, labels};
+use crate::model::{ARG_SEPARATOR, Access, Category, FastMap, FrameId, Profile, Text, labels};
 use crate::parse::pypy::{DEBUG, MERGE_POINT, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,10 +39,18 @@ pub(super) struct Meaning {
     pub(super) is_noise: bool,
     /// It copies strings into a new one.
     pub(super) joins_strings: bool,
+    /// It calls a helper that gathers pieces in a buffer, or makes a string of them.
+    pub(super) builds_string: bool,
     /// It loads the string out of a string object.
     pub(super) unwraps_string: bool,
     /// It is the merge point of a bytecode such as `+=`.
     pub(super) may_add_strings: bool,
+    /// It is the merge point of a bytecode that stores an attribute.
+    pub(super) stores_attribute: bool,
+    /// Unless that is only an id.
+    pub(super) descr: Option<Text>,
+    /// For a `jit_debug`, the label of the op that it is about, if the grammar says.
+    pub(super) decision: Option<Text>,
     /// The arguments of a `jit_debug`, or the field of a load or store.
     pub(super) args: Option<Text>,
     /// For a guard or a merge point, the guard rules that it satisfies.
@@ -49,11 +58,36 @@ pub(super) struct Meaning {
     pub(super) result: Value,
     /// For a field: its offset, and the class that declares it.
     pub(super) owner: Option<(u32, Text)>,
-    /// The number in a `<LoopN>` descr.
+    /// For a call or a jump, the number in its `<LoopN>` descr.
     pub(super) target: Option<i64>,
 }
 
 impl Meaning {
+    fn plain(role: Role, category: Category, label: Text) -> Self {
+        Self {
+            role,
+            category,
+            label,
+            is_noise: false,
+            joins_strings: false,
+            builds_string: false,
+            unwraps_string: false,
+            may_add_strings: false,
+            stores_attribute: false,
+            descr: None,
+            decision: None,
+            args: None,
+            rules: 0,
+            result: Value::default(),
+            owner: None,
+            target: None,
+        }
+    }
+
+    pub(super) fn is_event(&self) -> bool {
+        !matches!(self.role, Role::MergePoint(_))
+    }
+
     /// Whether a later guard must resume after it rather than before.
     pub(super) fn has_side_effect(&self) -> bool {
         matches!(
@@ -64,75 +98,88 @@ impl Meaning {
 }
 
 pub(super) struct Meanings<'a, 'b> {
-    pub(super) profile: &'b mut Profile,
-    pub(super) locations: &'b mut Locations<'a>,
-    pub(super) grammar: &'b Grammar,
-    pub(super) guards: &'b GuardRules,
-    /// By opcode: its guard rules, and whether it can add strings.
-    pub(super) opcodes: FastMap<Option<Text>, (RuleSet, bool)>,
+    profile: &'b mut Profile,
+    locations: &'b mut Locations<'a>,
+    grammar: &'b Grammar,
+    guards: &'b GuardRules,
+    /// By opcode: what its merge points have in common.
+    opcodes: FastMap<Option<Text>, Meaning>,
 }
 
-impl Meanings<'_, '_> {
+impl<'a, 'b> Meanings<'a, 'b> {
+    pub(super) fn new(
+        profile: &'b mut Profile,
+        locations: &'b mut Locations<'a>,
+        grammar: &'b Grammar,
+        guards: &'b GuardRules,
+    ) -> Self {
+        Self { profile, locations, grammar, guards, opcodes: FastMap::default() }
+    }
+
     pub(super) fn of(&mut self, shape: &Shape) -> Meaning {
-        let (role, category) = role(&shape.name);
+        match shape.name.as_str() {
+            MERGE_POINT => self.merge_point(&shape.subject),
+            DEBUG => self.debug(shape),
+            _ => self.op(shape),
+        }
+    }
+
+    fn merge_point(&mut self, location: &str) -> Meaning {
+        let profile = &mut *self.profile;
+        let frame = self.locations.frame(profile, location);
+        let (role, opcode) = (Role::MergePoint(frame), profile.frames[frame].opcode);
+        let common = self.opcodes.entry(opcode).or_insert_with(|| {
+            let plain = Meaning::plain(role, Category::Control, profile.texts.add(MERGE_POINT));
+            let access = opcode.and_then(|opcode| profile.attribute_opcodes.get(&opcode));
+            let opcode = opcode.map_or("", |opcode| profile.text(opcode));
+            Meaning {
+                rules: self.guards.for_opcode(opcode),
+                may_add_strings: self.grammar.string.opcodes.iter().any(|name| name == opcode),
+                stores_attribute: access == Some(&Access::Store),
+                ..plain
+            }
+        });
+        Meaning { role, ..*common }
+    }
+
+    fn debug(&mut self, shape: &Shape) -> Meaning {
+        let (texts, message) = (&mut self.profile.texts, shape.subject.replace(',', "."));
+        let label = texts.add(&message);
+        let rule = self.grammar.debug.iter().find(|rule| message.starts_with(&rule.label));
+        let kind = rule.and_then(|rule| rule.arg.as_deref());
+        self.profile.arg_kinds.extend(kind.map(|kind| (label, texts.add(kind))));
+        let args = (!shape.detail.is_empty()).then(|| shape.detail.replace(", ", ARG_SEPARATOR));
+        Meaning {
+            args: args.map(|args| texts.add(&args)),
+            decision: rule.and_then(|rule| rule.decision.as_deref()).map(|it| texts.add(it)),
+            ..Meaning::plain(Role::Debug, Category::Debug, label)
+        }
+    }
+
+    fn op(&mut self, shape: &Shape) -> Meaning {
+        let ((role, category), (field, offset)) = (role(&shape.name), field(&shape.detail));
+        let texts = &mut self.profile.texts;
+        let target = shape.detail.strip_prefix("<Loop").and_then(|rest| rest.strip_suffix('>'));
         let mut meaning = Meaning {
-            role,
-            category,
-            label: self.profile.texts.add(&shape.name),
-            is_noise: false,
             joins_strings: matches!(&*shape.name, "copystrcontent" | "copyunicodecontent")
                 || (role == Role::Call && shape.subject.contains("ll_strconcat")),
-            unwraps_string: false,
-            may_add_strings: false,
-            args: None,
-            rules: 0,
-            result: Value::default(),
-            owner: None,
-            target: shape
-                .detail
-                .strip_prefix("<Loop")
-                .and_then(|rest| rest.strip_suffix('>')?.parse().ok()),
+            descr: (!shape.detail.is_empty()).then(|| texts.add(&shape.detail)),
+            target: target
+                .filter(|_| matches!(role, Role::CallLoop | Role::Jump))
+                .and_then(|number| number.parse().ok()),
+            ..Meaning::plain(role, category, texts.add(&shape.name))
         };
-        if shape.name == MERGE_POINT {
-            let frame = self.locations.frame(self.profile, &shape.subject);
-            let opcode = self.profile.frames[frame].opcode;
-            let (rules, may_add_strings) = *self.opcodes.entry(opcode).or_insert_with(|| {
-                let opcode = opcode.map_or("", |opcode| self.profile.text(opcode));
-                (
-                    self.guards.for_opcode(opcode),
-                    self.grammar.string.opcodes.iter().any(|name| name == opcode),
-                )
-            });
-            return Meaning { role: Role::MergePoint(frame), rules, may_add_strings, ..meaning };
-        }
-        let texts = &mut self.profile.texts;
-        let (field, offset) = field(&shape.detail);
         match role {
-            Role::Debug => {
-                meaning.label = texts.add(&shape.subject.replace(',', "."));
-                meaning.args = (!shape.detail.is_empty())
-                    .then(|| texts.add(&shape.detail.replace(", ", ARG_SEPARATOR)));
-                return meaning;
-            }
             Role::Guard => meaning.rules = self.guards.for_guard(&shape.name),
             Role::Call => {
-                let rule = self
-                    .grammar
-                    .callees
-                    .iter()
-                    .find(|rule| rule.contains.iter().any(|part| shape.subject.contains(part)));
-                meaning.label = texts.add(
-                    rule.and_then(|rule| rule.label.as_deref())
-                        .unwrap_or_else(|| callee_name(shape)),
-                );
+                let rule = self.grammar.callee(&shape.subject);
+                let label = rule.and_then(|rule| rule.label.as_deref());
+                meaning.label = texts.add(label.unwrap_or_else(|| callee_name(shape)));
+                meaning.builds_string = rule.is_some_and(|rule| rule.builds_string);
                 // An unknown helper that can force frames can run any code.
-                let topic = rule
-                    .map_or(shape.name.starts_with("call_may_force").then_some(""), |rule| {
-                        rule.slow.as_deref()
-                    });
-                self.profile
-                    .slow_calls
-                    .extend(topic.map(|topic| (meaning.label, texts.add(topic))));
+                let unknown = shape.name.starts_with("call_may_force").then_some("");
+                let topic = rule.map_or(unknown, |rule| rule.slow.as_deref());
+                self.profile.slow_calls.extend(topic.map(|it| (meaning.label, texts.add(it))));
             }
             Role::Load => {
                 meaning.unwraps_string =
@@ -164,105 +211,4 @@ impl Meanings<'_, '_> {
         );
         meaning
     }
-}
-
-fn role(name: &str) -> (Role, Category) {
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
-    match name {
-        DEBUG => (Role::Debug, Category::Debug),
-        "label" => (Role::Label, Category::Control),
-        "jump" => (Role::Jump, Category::Control),
-        "new" | "new_with_vtable" => (Role::NewObject, Category::Alloc),
-        "strlen" | "unicodelen" | "arraylen_gc" | "strgetitem" | "unicodegetitem" | "strhash"
-        | "unicodehash" => (Role::Load, Category::Memory),
-        "enter_portal_frame" | "leave_portal_frame" | "force_token" | MERGE_POINT => {
-            (Role::Note, Category::Control)
-        }
-        _ if starts(&["guard_"]) => (Role::Guard, Category::Guard),
-        _ if starts(&["call_assembler"]) => (Role::CallLoop, Category::Call),
-        _ if starts(&["cond_call_gc_wb"]) => (Role::Store, Category::Memory),
-        _ if starts(&["call", "cond_call"]) => (Role::Call, Category::Call),
-        _ if starts(&["new"]) => (Role::NewOther, Category::Alloc),
-        _ if starts(&["get", "gc_load", "raw_load", "load_", "vec_load"]) => {
-            (Role::Load, Category::Memory)
-        }
-        _ if starts(&[
-            "set",
-            "strset",
-            "unicodeset",
-            "copy",
-            "zero_",
-            "gc_store",
-            "raw_store",
-            "vec_store",
-        ]) =>
-        {
-            (Role::Store, Category::Memory)
-        }
-        _ if starts(&["same_as", "cast_opaque", "cast_ptr", "cast_int_to_ptr"]) => {
-            (Role::Copy, Category::Compute)
-        }
-        _ if starts(&[
-            "int_",
-            "uint_",
-            "float_",
-            "ptr_",
-            "instance_ptr_",
-            "cast_",
-            "convert_",
-            "vec_",
-            "oo",
-        ]) =>
-        {
-            (Role::Compute, Category::Compute)
-        }
-        _ => (Role::Other, Category::Control),
-    }
-}
-
-/// The name and offset in `<FieldP a.b.Class.inst_x 48>`, which can sit inside another descr.
-fn field(descr: &str) -> (&str, u32) {
-    let inner = descr.rsplit('<').next().unwrap_or("").trim_end_matches('>');
-    let mut words = inner.split(' ');
-    match (words.next(), words.next(), words.next()) {
-        (Some(kind), Some(name), Some(offset)) if kind.contains("Field") => {
-            (name, offset.parse().unwrap_or(0))
-        }
-        _ => ("", 0),
-    }
-}
-
-fn allocated_type(shape: &Shape) -> &str {
-    match shape.name.as_str() {
-        _ if !shape.subject.is_empty() => &shape.subject,
-        "newstr" | "newunicode" => "string",
-        "new" | "new_with_vtable" => "object",
-        _ => "array",
-    }
-}
-
-/// A callee's name without what the translator added.
-fn callee_name(shape: &Shape) -> &str {
-    let callee = shape.subject.as_str();
-    match callee {
-        "" if shape.name.starts_with("call_release_gil") => return "external function",
-        "" if shape.name.starts_with("call_may_force") => return labels::INDIRECT_CALL,
-        "" => return "indirect helper",
-        _ => {}
-    }
-    // A specialisation's types follow two underscores, which in a method's name come after a dot.
-    let types = callee
-        .match_indices("__")
-        .map(|(at, _)| at)
-        .find(|&at| at > 0 && !callee[..at].contains('.'));
-    let name = &callee[..types.unwrap_or(callee.len())];
-    let name = name
-        .strip_prefix("_ll_")
-        .or(name.strip_prefix("ll_"))
-        .map_or(name, |rest| rest.trim_start_matches(|character: char| character.is_ascii_digit()));
-    let name = name
-        .trim_end_matches("_trampoline")
-        .trim_end_matches("_look_inside_iff")
-        .trim_start_matches('_');
-    if name.is_empty() { callee } else { name }
 }

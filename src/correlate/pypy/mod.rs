@@ -1,5 +1,6 @@
 //! The joins for logs of RPython VMs.
 
+mod attempts;
 mod clock;
 mod code_map;
 mod compiled;
@@ -8,17 +9,21 @@ mod counters;
 mod coverage;
 mod decisions;
 mod flow;
+mod forks;
 mod guards;
 mod life;
 mod links;
 mod locations;
 mod meaning;
+mod names;
 mod objects;
 mod ops;
 mod process;
 mod replay;
+mod retries;
 mod samples;
 mod sections;
+mod shard;
 mod timed;
 mod traces;
 mod variables;
@@ -27,7 +32,7 @@ use self::locations::Locations;
 use self::process::Process;
 use crate::grammar::Grammar;
 use crate::model::{Problems, Profile, RunId};
-use crate::parse::pypy::Log;
+use crate::parse::pypy::{Content, Log};
 use crate::parse::recording::Recording;
 
 /// The processes of all logs, with each one's run and the process that it was forked from.
@@ -58,14 +63,23 @@ pub(super) fn correlate(
     let family = Family {
         logs: &logs,
         runs: runs.collect(),
-        parents: links::fork_parents(&processes),
+        parents: forks::fork_parents(&processes),
         processes,
     };
 
     let mut locations = Locations::new(profile, grammar, &logs);
     let compiled = compiled::add(profile, &family, &mut locations, grammar, &mut problems);
     timed::add(profile, &family, &mut locations, grammar, &compiled, &mut problems);
-    for (log, problems) in logs.iter().zip(problems) {
+    // Processes come in the order of their logs, so this is the order of all listings.
+    let mut traces = compiled.iter().flat_map(|compiled| &compiled.traces);
+    for (log, problems) in logs.into_iter().zip(problems) {
         profile.problems.extend(problems.of_file(&log.origin.name));
+        for (_, content) in log.contents {
+            if let Content::Listing(listing) = content
+                && let Some(&(_, trace)) = traces.next()
+            {
+                profile.traces[trace].text.lines = listing.text;
+            }
+        }
     }
 }

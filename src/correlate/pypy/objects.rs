@@ -3,12 +3,18 @@
 use super::links::Node;
 use super::meaning::Role;
 use super::ops::OpWalker;
-use crate::model::{Access, Category, FastMap, Profile, StackId, labels};
+use super::shard::TraceEvents;
+use crate::model::{Category, FastMap, StackId, Text};
 use crate::parse::pypy::Variable;
 
 /// Refines the events of the trace that `walker` has just walked.
-pub(super) fn refine(profile: &mut Profile, node: &Node, walker: &OpWalker) {
-    let first_arg = |op: usize| node.listing.args(op).first().copied().unwrap_or(Variable::NONE);
+pub(super) fn refine(
+    events: &mut TraceEvents,
+    node: &Node,
+    walker: &OpWalker,
+    map_allocation: Text,
+) {
+    let first_arg = |op: usize| node.listing.first_arg(op);
     let mut highest_offsets = vec![0; node.listing.ops.len()];
     let mut attribute_stores: Vec<(usize, Option<StackId>)> = Vec::new();
     // By object: the op at which its map was last checked or stored.
@@ -16,15 +22,8 @@ pub(super) fn refine(profile: &mut Profile, node: &Node, walker: &OpWalker) {
     for (op, placed) in walker.placed.iter().enumerate() {
         let meaning = node.meaning(op);
         match (meaning.role, placed.event) {
-            (Role::MergePoint(frame), _) => {
-                let access = profile.frames[frame]
-                    .opcode
-                    .and_then(|opcode| profile.attribute_opcodes.get(&opcode));
-                if access == Some(&Access::Store) {
-                    attribute_stores.push((op, placed.position.stack));
-                }
-            }
-            (Role::Guard, Some(event)) if profile.events[event].category == Category::Map => {
+            _ if meaning.stores_attribute => attribute_stores.push((op, placed.position.stack)),
+            (Role::Guard, Some(event)) if events[event].category == Category::Map => {
                 last_seen.extend(
                     walker.variables.get(first_arg(op)).op.map(|load| (first_arg(load), op)),
                 );
@@ -42,18 +41,18 @@ pub(super) fn refine(profile: &mut Profile, node: &Node, walker: &OpWalker) {
                     && let Some(allocation) = walker.placed[new].event
                 {
                     highest_offsets[new] = offset;
-                    profile.events[allocation].label = class;
+                    events[allocation].label = class;
                 }
                 if meaning.role != Role::MapStore {
                     continue;
                 }
                 let seen = last_seen.insert(object, op);
                 if created.is_some() && seen.is_none() {
-                    profile.events[event].label = profile.texts.add(labels::MAP_ALLOCATION);
+                    events[event].label = map_allocation;
                 } else if let Some(stack) =
                     cause(&attribute_stores, seen, |op| walker.placed[op].position.stack)
                 {
-                    profile.events[event].stack = Some(stack);
+                    events[event].stack = Some(stack);
                 }
             }
             _ => {}

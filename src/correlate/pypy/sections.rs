@@ -6,16 +6,10 @@ use super::locations::Locations;
 use super::process::Process;
 use crate::grammar::Grammar;
 use crate::model::{
-    Abort, Category, Event, EventId, EventKind, FastMap, Fate, FrameId, Interval, Invalidation,
-    LostInlining, Profile, RunId, Slice, Span, SpanId, StackId, Text, TraceId, labels,
+    Category, Event, EventId, EventKind, FastMap, Interval, Invalidation, LostInlining, Profile,
+    RunId, Slice, Span, SpanId, StackId, Text, TraceId, labels,
 };
-use crate::parse::pypy::{AbortLine, Attempt, Content, Section, SectionKind};
-
-/// Aborts that stop wherever the trace happens to fill up or end. Their start is what matters.
-const LOCATED_AT_START: [&str; 4] =
-    ["ABORT_TOO_LONG", "ABORT_SEGMENTED_TRACE", "ABORT_BAD_LOOP", "ABORT_BRIDGE"];
-
-const TOO_LONG: [&str; 2] = ["ABORT_TOO_LONG", "ABORT_SEGMENTED_TRACE"];
+use crate::parse::pypy::{Content, Section, SectionKind};
 
 pub(super) struct Sections<'a, 'b> {
     pub(super) profile: &'b mut Profile,
@@ -26,18 +20,20 @@ pub(super) struct Sections<'a, 'b> {
     pub(super) run: RunId,
     /// By listing section, in ascending order.
     pub(super) traces: &'b [(u32, TraceId)],
+    /// Nodes of the tree of time, by parent and name. Most sections repeat a few.
+    pub(super) paths: &'b mut FastMap<(Option<StackId>, Text), StackId>,
 }
 
 /// What the sections inside a section inherit from it.
 #[derive(Clone, Copy, Default)]
-struct Scope {
+pub(super) struct Scope {
     /// The event that gets the section's self time.
     event: Option<EventId>,
     span: Option<SpanId>,
     /// The innermost tracing section.
     attempt: Option<u32>,
-    trace: Option<TraceId>,
-    stack: Option<StackId>,
+    pub(super) trace: Option<TraceId>,
+    pub(super) stack: Option<StackId>,
 }
 
 impl Sections<'_, '_> {
@@ -139,17 +135,7 @@ impl Sections<'_, '_> {
         }
     }
 
-    /// Overlapping threads look like nesting, until an attempt ends in a loop of another function.
-    fn began_elsewhere(&mut self, trace: Option<TraceId>, attempt: Option<&Attempt>) -> bool {
-        let start = attempt.and_then(|attempt| self.locations.best(self.profile, &attempt.first));
-        let root =
-            trace.map(|trace| &self.profile.traces[trace]).filter(|trace| trace.parent.is_none());
-        let header = root.and_then(|root| self.profile.loops[root.owner].frame);
-        let function = |frame: FrameId| self.profile.frames[frame].function;
-        start.zip(header).is_some_and(|(start, header)| function(start) != function(header))
-    }
-
-    fn start_of(&mut self, trace: TraceId) -> Option<StackId> {
+    pub(super) fn start_of(&mut self, trace: TraceId) -> Option<StackId> {
         let profile = &mut *self.profile;
         match profile.traces[trace].guard {
             Some(guard) => profile.events[guard].stack,
@@ -180,106 +166,8 @@ impl Sections<'_, '_> {
         }
     }
 
-    /// An attempt that produced nothing but an abort is that abort, and its time is the abort's.
-    fn attempt(
-        &mut self,
-        scope: &mut Scope,
-        mut event: Event,
-        attempt: Option<&Attempt>,
-        interval: Option<Interval>,
-    ) {
-        let aborts = attempt.map_or(&[][..], |attempt| &attempt.aborts);
-        let start = match attempt {
-            Some(attempt) if scope.trace.is_none() || !aborts.is_empty() => {
-                self.locations.best(self.profile, &attempt.first)
-            }
-            _ => None,
-        };
-        scope.stack = match scope.trace {
-            Some(trace) => self.start_of(trace),
-            None => start.map(|frame| self.profile.push_frame(None, frame)),
-        };
-        (event.trace, event.stack) = (scope.trace, scope.stack);
-        let tracing = event.label;
-        let compiled = scope.trace.is_some() || attempt.is_some_and(|attempt| attempt.compiled);
-        let (whole, others) = match aborts.split_first() {
-            Some((abort, others)) if !compiled => (Some(abort), others),
-            _ => (None, aborts),
-        };
-        for abort in others {
-            let event = self.abort(abort, start, scope.trace);
-            self.profile.events.push(event);
-        }
-        if let Some(abort) = whole {
-            event = self.abort(abort, start, None);
-        }
-        let outcome = self.outcome(&event, start);
-        self.timed(scope, event, &[tracing, outcome], interval);
-        for recorded in attempt.iter().flat_map(|attempt| &attempt.recorded) {
-            let label = self.profile.texts.add(&recorded.message);
-            let frame =
-                recorded.location.as_ref().map(|text| self.locations.frame(self.profile, text));
-            let event = Event {
-                stack: frame.map(|frame| self.profile.push_frame(None, frame)),
-                trace: scope.trace,
-                args: (!recorded.args.is_empty()).then(|| self.profile.texts.add(&recorded.args)),
-                ..Event::new(self.run, Category::Debug, EventKind::Recorded, label, recorded.line)
-            };
-            self.profile.events.push(event);
-        }
-    }
-
-    /// The abort's event, which must be the next one pushed.
-    fn abort(
-        &mut self,
-        abort: &AbortLine,
-        start: Option<FrameId>,
-        trace: Option<TraceId>,
-    ) -> Event {
-        let stop = self.locations.best(self.profile, &abort.last);
-        let place = if LOCATED_AT_START.contains(&abort.reason.as_str()) { start } else { stop };
-        let reason = if abort.reason.is_empty() {
-            "unknown reason"
-        } else {
-            self.grammar.abort_label(&abort.reason)
-        };
-        let label = self.profile.texts.add(reason);
-        let is_too_long = TOO_LONG.contains(&abort.reason.as_str());
-        self.profile.aborts.push(Abort {
-            event: self.profile.events.next_id(),
-            start,
-            stop,
-            is_too_long,
-            fate: Fate::Unknown,
-        });
-        let stack = place.map(|frame| self.profile.push_frame(None, frame));
-        Event {
-            stack,
-            trace,
-            ..Event::new(self.run, Category::Abort, EventKind::Occurrence, label, abort.line)
-        }
-    }
-
-    /// An attempt's name in the tree of time. It has no loop number, so that runs can be compared.
-    fn outcome(&mut self, event: &Event, start: Option<FrameId>) -> Text {
-        let profile = &mut *self.profile;
-        let owner = profile.loop_of(event).map(|owner| &profile.loops[owner]);
-        let what = match owner {
-            Some(owner) => <&str>::from(owner.kind).to_owned(),
-            None if event.category == Category::Abort => {
-                format!("abort ({})", profile.text(event.label))
-            }
-            None => "no listed trace".to_owned(),
-        };
-        let name = match owner.and_then(|owner| owner.frame).or(start) {
-            Some(frame) => format!("{what} in {}", profile.text(profile.frames[frame].name())),
-            None => what,
-        };
-        profile.texts.add(&name)
-    }
-
     /// A section that never closes has no known time, and those inside it nest as if it were not there.
-    fn timed(
+    pub(super) fn timed(
         &mut self,
         scope: &mut Scope,
         event: Event,
@@ -289,7 +177,9 @@ impl Sections<'_, '_> {
         let profile = &mut *self.profile;
         let event = profile.events.push(event);
         let outer = scope.span.map(|span| profile.spans[span].path);
-        let path = names.iter().fold(outer, |path, &name| Some(profile.push_name(path, name)));
+        let path = names.iter().fold(outer, |path, &name| {
+            Some(*self.paths.entry((path, name)).or_insert_with(|| profile.push_name(path, name)))
+        });
         if let (Some(path), Some(_)) = (path, interval) {
             scope.span = Some(profile.spans.push(Span {
                 event,

@@ -6,7 +6,7 @@ use super::compiled::Compiled;
 use super::locations::Locations;
 use super::samples::Joiner;
 use super::sections::Sections;
-use super::{Family, coverage, links};
+use super::{Family, coverage, forks};
 use crate::grammar::Grammar;
 use crate::model::{FastMap, Problems, Profile, RunId};
 
@@ -20,7 +20,7 @@ pub(super) fn add(
 ) {
     let Family { processes, runs, parents, .. } = family;
     let clocks = clocks(family);
-    let mut slices = vec![profile.slices.len()];
+    let (mut slices, paths) = (vec![profile.slices.len()], &mut FastMap::default());
     for (index, (process, &run)) in processes.iter().zip(runs).enumerate() {
         if process.log.has_clock {
             let (clock, traces) = (clocks[&run], &compiled[index].traces);
@@ -30,7 +30,7 @@ pub(super) fn add(
                 problems[process.log_index].add(line, message);
             }
             let overlaps =
-                Sections { profile, locations, grammar, process, clock, run, traces }.add();
+                Sections { profile, locations, grammar, process, clock, run, traces, paths }.add();
             coverage::describe(&mut profile.runs[run], process, grammar, parents[index].is_some());
             profile.runs[run].notes.extend(grammar.hint("overlap").filter(|_| overlaps > 0));
         } else {
@@ -42,7 +42,7 @@ pub(super) fn add(
     for (index, life) in
         processes.iter().enumerate().filter_map(|(index, process)| Some((index, process.life?)))
     {
-        let inherited = links::ancestors(parents, index).flat_map(|(ancestor, child)| {
+        let inherited = forks::ancestors(parents, index).flat_map(|(ancestor, child)| {
             compiled[ancestor]
                 .layouts
                 .iter()
@@ -56,7 +56,7 @@ pub(super) fn add(
 
 fn clocks(Family { processes, runs, parents, .. }: &Family) -> FastMap<RunId, Clock> {
     let mut clocks: FastMap<RunId, Clock> = FastMap::default();
-    for index in links::parents_first(parents) {
+    for index in forks::parents_first(parents) {
         // A child's summary includes its parent's time, and both read the same clock.
         let inherited = parents[index].and_then(|parent| clocks[&runs[parent]].ticks_per_second);
         let ticks_per_second = inherited.or_else(|| clock::ticks_per_second(&processes[index]));

@@ -4,7 +4,7 @@ use super::links::Node;
 use super::locations::Locations;
 use super::meaning::Role;
 use crate::model::{Count, FrameId, Id, Loop, LoopKind, Profile, RunId, Trace, TraceId};
-use crate::parse::pypy::{AnchorKind, Header};
+use crate::parse::pypy::Header;
 
 /// Adds a trace for each node, in order, and returns their ids.
 pub(super) fn add(
@@ -55,7 +55,7 @@ pub(super) fn add(
 }
 
 /// The first merge point from `op` on.
-pub(super) fn frame_after(node: &Node, op: usize) -> Option<FrameId> {
+fn frame_after(node: &Node, op: usize) -> Option<FrameId> {
     (op..node.listing.ops.len()).find_map(|op| match node.meaning(op).role {
         Role::MergePoint(frame) => Some(frame),
         _ => None,
@@ -71,12 +71,9 @@ fn count_iterations(profile: &mut Profile, nodes: &[Node], ids: &[TraceId]) {
         if profile.loops[owner].kind != LoopKind::Loop {
             continue;
         }
-        for (index, anchor) in node.listing.anchors.iter().enumerate() {
-            let Some(&count) =
-                node.label_counts.get(&index).filter(|_| anchor.kind == AnchorKind::Label)
-            else {
-                continue;
-            };
+        for &label in &node.labels {
+            let Some(&count) = node.label_counts.get(&label) else { continue };
+            let anchor = &node.listing.anchors[label];
             let total = &mut passes[owner.index()];
             // Some loops have no label before their first, peeled iteration.
             if !std::mem::replace(&mut started, true)

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::Read;
 
-use memchr::{memchr, memchr_iter, memmem, memrchr};
+use memchr::{memchr, memmem, memrchr};
 use nom::Parser;
 use nom::bytes::complete::tag;
 use nom::character::complete::multispace0;
@@ -74,8 +74,7 @@ impl Window<'_, '_> {
     }
 
     fn advance(&mut self, size: usize) {
-        self.line =
-            self.line.saturating_add(memchr_iter(b'\n', &self.rest()[..size]).count() as u32);
+        self.line = self.line.saturating_add(bytecount::count(&self.rest()[..size], b'\n') as u32);
         self.used += size;
     }
 

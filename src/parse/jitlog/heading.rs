@@ -48,17 +48,14 @@ impl Heading {
 
 /// Without a merge point after each label, a loop's ops would go to the last line that it inlined.
 fn add_after_labels(listing: &mut Listing, shape: u32) {
-    let (ops, text) = (std::mem::take(&mut listing.ops), std::mem::take(&mut listing.text));
-    let mut lines = text.split_inclusive(|&byte| byte == b'\n');
+    let ops = std::mem::take(&mut listing.ops);
     let mut anchors = listing.anchors.iter_mut().peekable();
     for (op, index) in ops.into_iter().zip(0..) {
         listing.ops.push(op);
-        listing.text.extend(lines.next().unwrap_or_default());
         let Some(anchor) = anchors.next_if(|anchor| anchor.op == index) else { continue };
         anchor.op = listing.ops.len() as u32 - 1;
         if anchor.kind == AnchorKind::Label {
             listing.ops.push(Op { shape, offset: 0, result: Variable::NONE, ..op });
-            listing.text.extend((!text.is_empty()).then_some(b'\n'));
         }
     }
 }

@@ -45,7 +45,6 @@ impl ListingWriter<'_> {
         let args_end = self.listing.args.len() as u32;
         let op = Op { shape, line: self.line, offset: 0, result: Variable::NONE, args_end };
         self.listing.ops.push(op);
-        self.listing.text.extend(self.keep_text.then_some(b'\n'));
     }
 }
 

@@ -4,8 +4,8 @@ mod ir;
 mod log;
 mod marker;
 
+use memchr::memchr;
 use memchr::memmem::Finder;
-use memchr::{memchr, memchr_iter};
 
 use self::ir::Listing;
 pub(crate) use self::log::{Attempt, Entry, Ir, Log, Outcome, Parent, Shape, Slot, Texts};
@@ -97,7 +97,7 @@ impl Reader {
 
     fn between_markers(&mut self, text: &[u8]) {
         let Some(listing) = &mut self.listing else {
-            self.line += memchr_iter(b'\n', text).count() as u32;
+            self.line += bytecount::count(text, b'\n') as u32;
             return;
         };
         for line in lines(text) {

@@ -101,13 +101,10 @@ impl Listing {
             let fail_args = self.share_fail_args(op.fail_args);
             self.anchors.push(Anchor { op: self.ops.len() as u32, kind, id, fail_args });
         }
-        if keep_text {
-            if op.shape.name != MERGE_POINT.as_bytes() {
-                self.text.extend(
-                    op.own_text.iter().map(|&byte| if byte == b'\n' { b' ' } else { byte }),
-                );
-            }
-            self.text.push(b'\n');
+        if keep_text && op.shape.name != MERGE_POINT.as_bytes() {
+            let own = text(op.own_text);
+            self.text.extend(own.trim_end_matches([',', ' ']).split('\n'));
+            self.text.push('\n');
         }
         self.ops.push(Op {
             shape: shapes.intern(op.shape),

@@ -128,7 +128,7 @@ pub(crate) enum Content {
     /// The generation of compiled code; 2 when the JIT has just started.
     Generation(u64),
     /// What a collection says that it took.
-    Seconds(f64),
+    Nanoseconds(u64),
     /// The first line of any other section.
     Message(Box<str>),
 }
@@ -148,14 +148,24 @@ pub(crate) struct Listing {
     pub(crate) anchors: Vec<Anchor>,
     /// Fail arguments as text. Few guards have a bridge, so few are ever split.
     pub(crate) fail_args: Vec<u8>,
-    /// On request, each op up to its descr, a line each.
-    pub(crate) text: Vec<u8>,
+    /// On request, each op but the merge points up to its descr, a line each.
+    pub(crate) text: String,
 }
 
 impl Listing {
     pub(crate) fn args(&self, op: usize) -> &[Variable] {
         let start = op.checked_sub(1).map_or(0, |before| self.ops[before].args_end);
         &self.args[start as usize..self.ops[op].args_end as usize]
+    }
+
+    pub(crate) fn first_arg(&self, op: usize) -> Variable {
+        self.args(op).first().copied().unwrap_or(Variable::NONE)
+    }
+
+    /// For a bridge, the readings of its guard's id.
+    pub(crate) fn guard_ids(&self) -> impl Iterator<Item = u64> + use<> {
+        let ids = if let Header::Bridge { guard } = self.header { guard } else { [None; 2] };
+        ids.into_iter().flatten()
     }
 
     /// The values that a guard hands to its bridge, in the order of the bridge's inputs.
@@ -270,9 +280,9 @@ pub(crate) struct Code {
 
 #[derive(Debug, Default)]
 pub(crate) struct Summary {
-    pub(crate) total_seconds: Option<f64>,
-    /// How often the backend ran, and for how many seconds.
-    pub(crate) backend: Option<(u64, f64)>,
+    pub(crate) total_nanoseconds: Option<u64>,
+    /// How often the backend ran, and for how many nanoseconds.
+    pub(crate) backend: Option<(u64, u64)>,
     pub(crate) aborts: Option<u64>,
     pub(crate) forced_frames: Option<u64>,
 }

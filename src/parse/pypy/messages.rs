@@ -7,14 +7,13 @@ use nom::Parser;
 use nom::branch::alt;
 use nom::bytes::complete::tag;
 use nom::character::complete::{char, i64, space0, space1};
-use nom::number::complete::double;
 use nom::sequence::{preceded, separated_pair};
 
 use super::op::target_token;
 use super::scan::Body;
 use super::{AbortLine, Attempt, Code, Content, CounterKey, Recorded, SectionKind, Summary};
 use crate::model::{ARG_SEPARATOR, FastSet, Problems};
-use crate::parse::tokens::{Parsed, address, decimal, excerpt, split_last, text, whole};
+use crate::parse::tokens::{address, decimal, excerpt, seconds, split_last, text, whole};
 
 /// How many lines are kept at each end of an attempt, in case some are the program's output.
 const CANDIDATES: usize = 4;
@@ -37,15 +36,10 @@ pub(super) fn content(body: &Body, problems: &mut Problems) -> Option<Content> {
             whole(decimal, after("Current generation: ")?).map(Content::Generation)
         }
         SectionKind::MinorGc | SectionKind::MajorGc => {
-            whole(seconds, after("time taken:")?).map(Content::Seconds)
+            whole(seconds, after("time taken:")?.trim_ascii_start()).map(Content::Nanoseconds)
         }
         _ => Some(Content::Message(text(after("")?).into())),
     }
-}
-
-fn seconds(input: &[u8]) -> Parsed<'_, f64> {
-    let plausible = |seconds: f64| (seconds.is_finite() && seconds >= 0.0).then_some(seconds);
-    preceded(space0, double).map_opt(plausible).parse_complete(input)
 }
 
 fn attempt(body: &Body) -> Attempt {
@@ -124,7 +118,7 @@ fn summary(body: &Body) -> Summary {
     for (key, value) in body.lines().filter_map(|(_, line)| split_last(line, ":")) {
         let value = value.trim_ascii();
         match key {
-            b"TOTAL" => summary.total_seconds = whole(seconds, value),
+            b"TOTAL" => summary.total_nanoseconds = whole(seconds, value),
             b"Backend" => summary.backend = whole(separated_pair(decimal, space1, seconds), value),
             b"virtualizables forced" => summary.forced_frames = whole(decimal, value),
             _ if key.starts_with(b"abort: ") => {

@@ -1,7 +1,7 @@
 //! The one pass over the bytes: keeps the stack of open sections, and sets aside the bodies
 //! that have something to say.
 
-use memchr::{memchr_iter, memrchr};
+use memchr::memrchr;
 
 use super::listing::may_continue;
 use super::marker::{Marker, markers};
@@ -127,7 +127,7 @@ impl Scanner {
         if text.is_empty() {
             return Ok(());
         }
-        let newlines = memchr_iter(b'\n', text).count() as u32;
+        let newlines = bytecount::count(text, b'\n') as u32;
         if let Some(Open { body: Some(body), .. }) = self.open.last_mut()
             // Only the first line of a program's own section is used.
             && (body.kind != SectionKind::Other || body.text.is_empty())

@@ -1,0 +1,76 @@
+//! Which process was forked from which.
+
+use super::process::Process;
+use crate::model::FastMap;
+use crate::parse::pypy::{AnchorKind, CounterKey};
+
+/// Each ancestor of `process`, nearest first, with its child on the way down.
+pub(super) fn ancestors(
+    parents: &[Option<usize>],
+    process: usize,
+) -> impl Iterator<Item = (usize, usize)> {
+    let with_parent = |child: usize| Some((parents[child]?, child));
+    std::iter::successors(with_parent(process), move |&(parent, _)| with_parent(parent))
+}
+
+pub(super) fn parents_first(parents: &[Option<usize>]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..parents.len()).collect();
+    order.sort_by_cached_key(|&process| ancestors(parents, process).count());
+    order
+}
+
+/// For each process, the one it was forked from: by the recording's word, or else the one whose
+/// guards and labels it mentions without listing them.
+pub(super) fn fork_parents(processes: &[Process]) -> Vec<Option<usize>> {
+    if processes.len() < 2 {
+        return vec![None; processes.len()];
+    }
+    // Small ids are serial numbers, which every process has.
+    let is_address = |id: &u64| *id > 1 << 24;
+    let mut definitions: FastMap<u64, Vec<(usize, u64)>> = FastMap::default();
+    let may_be_child = |process: &Process| {
+        process.life.is_none_or(|life| life.entry.is_none())
+            && !process.attempts().any(|(_, attempt)| attempt.backend.is_some())
+    };
+    if processes.iter().any(may_be_child) {
+        for (index, process) in processes.iter().enumerate() {
+            for (section, listing, _) in process.listings() {
+                for anchor in
+                    listing.anchors.iter().filter(|anchor| anchor.kind != AnchorKind::Jump)
+                {
+                    definitions
+                        .entry(anchor.id)
+                        .or_default()
+                        .push((index, process.opened_at(section)));
+                }
+            }
+        }
+    }
+    let parent = |(index, process): (usize, &Process)| {
+        if let Some(life) = process.life.filter(|life| life.entry.is_some()) {
+            return processes
+                .iter()
+                .position(|other| other.life.is_some_and(|other| life.is_forked_from(&other)));
+        }
+        let counted = process.counters().into_iter().flat_map(|(_, counters)| counters).filter_map(
+            |(key, _)| match key {
+                CounterKey::Label(id) | CounterKey::Bridge(id) => Some(*id),
+                _ => None,
+            },
+        );
+        let mentioned =
+            counted.chain(process.listings().flat_map(|(_, listing, _)| listing.guard_ids()));
+        let foreign = mentioned.filter(is_address).filter_map(|id| definitions.get(&id));
+        let foreign =
+            foreign.filter(|found| found.iter().all(|&(owner, _)| owner != index)).flatten();
+        // A parent starts first, which also rules out cycles.
+        let start = process.first_ticks();
+        let before = foreign
+            .filter(|&&(owner, ticks)| ticks <= start && processes[owner].first_ticks() < start);
+        before
+            .max_by_key(|&&(_, ticks)| ticks)
+            .map(|&(owner, _)| owner)
+            .filter(|_| may_be_child(process))
+    };
+    processes.iter().enumerate().map(parent).collect()
+}
