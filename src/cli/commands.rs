@@ -87,6 +87,12 @@ pub(crate) fn read(
         options.bytes_read = counter;
         Profile::read(logs, &options)
     })?;
+    // glibc keeps what the parser freed, in pieces too small for the tables that come next.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it takes a plain number, and only gives back memory that is free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
     // Freeing a large profile piece by piece takes time that exiting does not.
     Ok(Box::leak(Box::new(profile)))
 }

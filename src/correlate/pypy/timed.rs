@@ -20,6 +20,8 @@ pub(super) fn add(
 ) {
     let Family { processes, runs, parents, .. } = family;
     let clocks = clocks(family);
+    profile.spans.reserve(processes.iter().map(|process| process.sections().len()).sum());
+    profile.slices.reserve(processes.iter().map(|process| process.steps().len()).sum());
     let (mut slices, paths) = (vec![profile.slices.len()], &mut FastMap::default());
     for (index, (process, &run)) in processes.iter().zip(runs).enumerate() {
         if process.log.has_clock {

@@ -6,8 +6,8 @@ use nom::character::complete::i64;
 use nom::combinator::opt;
 use nom::sequence::{preceded, terminated};
 
+use super::body::Body;
 use super::op::{MERGE_POINT, OpLine, offset, op_line, variables};
-use super::scan::Body;
 use super::shape::Shapes;
 use super::{Anchor, AnchorKind, Header, Listing, Op};
 use crate::model::Problems;
@@ -23,19 +23,18 @@ pub(super) struct ListingParser<'a> {
 }
 
 impl ListingParser<'_> {
-    /// A body with neither a header nor an op gives nothing.
-    pub(super) fn parse(&mut self, body: &Body) -> Option<Listing> {
-        let mut listing = Listing { line: body.opened_at, ..Listing::default() };
+    /// A body with neither a header nor an op gives nothing. `listing` only lends its buffers.
+    pub(super) fn parse(&mut self, body: &Body, listing: &mut Listing) -> Option<Listing> {
+        listing.line = body.opened_at;
         if body.is_bridge {
             listing.header = Header::Bridge { guard: [None; 2] };
         }
-        listing.ops.reserve(body.line_count());
         let (mut has_header, mut stated) = (false, None);
         let mut unread = Problems::default();
         let mut lines = body.lines();
         while let Some((number, line)) = lines.next() {
             let line = line.trim_ascii_start();
-            if self.op(&mut listing, line, number) {
+            if self.op(listing, line, number) {
                 continue;
             }
             let is_start = listing.ops.is_empty() && !has_header;
@@ -44,14 +43,15 @@ impl ListingParser<'_> {
                     (listing.header, stated, has_header) = (found.0, Some(found.1), true);
                     true
                 }
-                None => self.op(&mut listing, line, number),
+                None => self.op(listing, line, number),
             };
             if read(line) || (may_continue(line) && read_joined(line, &mut lines, read)) {
                 continue;
             }
             match line {
                 [b'[', inputs @ .., b']'] if listing.ops.is_empty() => {
-                    listing.inputs = variables(inputs).collect()
+                    listing.inputs.clear();
+                    listing.inputs.extend(variables(inputs));
                 }
                 [] | [b'#', ..] => {}
                 _ if line.ends_with(b"--end of the loop--") => {
@@ -69,11 +69,7 @@ impl ListingParser<'_> {
             let message = format!("the trace's header says {stated} ops, but it lists {found}");
             self.problems.add(body.opened_at, message);
         }
-        listing.text.shrink_to_fit();
-        listing.args.shrink_to_fit();
-        listing.anchors.shrink_to_fit();
-        listing.fail_args.shrink_to_fit();
-        (has_header || found > 0).then_some(listing)
+        Some(listing.take()).filter(|_| has_header || found > 0)
     }
 
     fn op(&mut self, listing: &mut Listing, line: &[u8], number: u32) -> bool {
@@ -90,6 +86,28 @@ impl ListingParser<'_> {
 }
 
 impl Listing {
+    /// Moves the contents into buffers of their exact size, and keeps these ones to fill again.
+    fn take(&mut self) -> Self {
+        fn exact<T: Clone>(buffer: &mut Vec<T>) -> Vec<T> {
+            let copy = buffer.clone();
+            buffer.clear();
+            copy
+        }
+        let text = self.text.clone();
+        self.text.clear();
+        Self {
+            header: std::mem::take(&mut self.header),
+            line: self.line,
+            inputs: exact(&mut self.inputs),
+            ops: exact(&mut self.ops),
+            end_offset: self.end_offset.take(),
+            args: exact(&mut self.args),
+            anchors: exact(&mut self.anchors),
+            fail_args: exact(&mut self.fail_args),
+            text,
+        }
+    }
+
     /// Adds an op whose arguments are already in `args`.
     pub(crate) fn push(&mut self, op: &OpLine, line: u32, shapes: &mut Shapes, keep_text: bool) {
         if let Some(id) = op.id {

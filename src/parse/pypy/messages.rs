@@ -9,8 +9,8 @@ use nom::bytes::complete::tag;
 use nom::character::complete::{char, i64, space0, space1};
 use nom::sequence::{preceded, separated_pair};
 
+use super::body::Body;
 use super::op::target_token;
-use super::scan::Body;
 use super::{AbortLine, Attempt, Code, Content, CounterKey, Recorded, SectionKind, Summary};
 use crate::model::{ARG_SEPARATOR, FastSet, Problems};
 use crate::parse::tokens::{address, decimal, excerpt, seconds, split_last, text, whole};

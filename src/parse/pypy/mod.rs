@@ -3,6 +3,7 @@
 //! Threads take turns at the scanner. Each leaves with a batch of section bodies, and parses them
 //! while the next one scans.
 
+mod body;
 mod listing;
 mod log;
 mod marker;
@@ -16,8 +17,9 @@ pub(crate) use op::{DEBUG, MERGE_POINT, OpLine, arguments, variables};
 use rayon::prelude::*;
 pub(crate) use shape::{Shape, ShapeRef, Shapes};
 
+use self::body::Body;
 use self::listing::ListingParser;
-use self::scan::{Body, Scanner};
+use self::scan::Scanner;
 use super::Settings;
 use super::tokens::text;
 use crate::Result;
@@ -54,7 +56,8 @@ pub(super) fn parse(stream: Stream, settings: Settings) -> Result<Log> {
         return Err(error);
     }
     let mut problems = scanner.problems;
-    let (contents, shapes) = merge(workers, &mut problems);
+    let mut contents = scanner.collections;
+    let shapes = merge(workers, &mut contents, &mut problems);
     Ok(Log {
         origin: blocks.finish(scanner.line, &mut problems),
         has_clock: true,
@@ -86,6 +89,7 @@ fn next_batch(
 #[derive(Default)]
 struct Worker {
     shapes: Shapes,
+    scratch: Listing,
     /// By shape: the section in which this worker first met it.
     first_sections: Vec<u32>,
     contents: Vec<(u32, Content)>,
@@ -101,7 +105,9 @@ impl Worker {
                     problems: &mut self.problems,
                     keep_text,
                 };
-                parser.parse(body).map(|listing| Content::Listing(Box::new(listing)))
+                parser
+                    .parse(body, &mut self.scratch)
+                    .map(|listing| Content::Listing(Box::new(listing)))
             } else {
                 messages::content(body, &mut self.problems)
             };
@@ -113,7 +119,11 @@ impl Worker {
 }
 
 /// Numbers the shapes in log order, so that nothing depends on which thread parsed what.
-fn merge(mut workers: Vec<Worker>, problems: &mut Problems) -> (Vec<(u32, Content)>, Vec<Shape>) {
+fn merge(
+    mut workers: Vec<Worker>,
+    contents: &mut Vec<(u32, Content)>,
+    problems: &mut Problems,
+) -> Vec<Shape> {
     let firsts = workers.iter().enumerate().flat_map(|(index, worker)| {
         worker.first_sections.iter().zip(0..).map(move |(&section, shape)| (section, index, shape))
     });
@@ -135,11 +145,10 @@ fn merge(mut workers: Vec<Worker>, problems: &mut Problems) -> (Vec<(u32, Conten
             }
         }
     });
-    let mut contents = Vec::new();
     for worker in workers {
         contents.extend(worker.contents);
         problems.merge(worker.problems);
     }
     contents.sort_by_key(|&(section, _)| section);
-    (contents, shapes)
+    shapes
 }

@@ -1,71 +1,13 @@
 //! The one pass over the bytes: keeps the stack of open sections, and sets aside the bodies
 //! that have something to say.
 
-use memchr::memrchr;
-
-use super::listing::may_continue;
+use super::body::Body;
 use super::marker::{Marker, markers};
-use super::{Section, SectionKind, Step};
+use super::{Content, Section, SectionKind, Step, messages};
 use crate::Result;
-use crate::input::{limits, lines};
+use crate::input::limits;
 use crate::model::{FastMap, Problems};
 use crate::parse::tokens::text;
-
-/// The text of one section, without the sections inside it.
-pub(super) struct Body {
-    pub(super) section: u32,
-    pub(super) kind: SectionKind,
-    pub(super) is_bridge: bool,
-    pub(super) opened_at: u32,
-    text: Vec<u8>,
-    /// Where the text resumes after an inner section: the line within the text, and in the log.
-    resumptions: Vec<(u32, u32)>,
-    line_count: u32,
-}
-
-impl Body {
-    pub(super) fn text(&self) -> &[u8] {
-        &self.text
-    }
-
-    pub(super) fn line_count(&self) -> usize {
-        self.line_count as usize
-    }
-
-    /// Each line with its number in the log.
-    pub(super) fn lines(&self) -> impl Iterator<Item = (u32, &[u8])> + Clone {
-        let (mut resumptions, mut number) = (self.resumptions.as_slice(), 0);
-        lines(&self.text).zip(0..).map(move |(line, index)| {
-            number += 1;
-            while let [(at, resumed), rest @ ..] = resumptions
-                && *at == index
-            {
-                (number, resumptions) = (*resumed, rest);
-            }
-            (number, line)
-        })
-    }
-
-    /// Leaves out a last line that was cut, where half a number would read as a smaller one.
-    pub(super) fn complete_lines(&self) -> impl Iterator<Item = (u32, &[u8])> {
-        self.lines().take(self.line_count())
-    }
-
-    fn append(&mut self, text: &[u8], first_line: u32, newlines: u32) {
-        let expected = self.resumptions.last().map(|(at, resumed)| resumed + self.line_count - at);
-        if expected != Some(first_line) {
-            self.resumptions.push((self.line_count, first_line));
-        }
-        self.text.extend_from_slice(text);
-        self.line_count += newlines;
-    }
-
-    fn ends_inside_location(&self, pending: &[u8]) -> bool {
-        let text = if pending.is_empty() { &self.text } else { pending }.trim_ascii_end();
-        let last_line = &text[memrchr(b'\n', text).map_or(0, |newline| newline + 1)..];
-        self.kind == SectionKind::Listing && may_continue(last_line)
-    }
-}
 
 struct Open {
     section: u32,
@@ -86,6 +28,9 @@ pub(super) struct Scanner {
     open_bytes: usize,
     pub(super) ready: Vec<Body>,
     pub(super) ready_bytes: usize,
+    /// What minor collections say. They are so many and so short that they are read on the spot.
+    pub(super) collections: Vec<(u32, Content)>,
+    spare: Option<Body>,
 }
 
 impl Scanner {
@@ -130,7 +75,7 @@ impl Scanner {
         let newlines = bytecount::count(text, b'\n') as u32;
         if let Some(Open { body: Some(body), .. }) = self.open.last_mut()
             // Only the first line of a program's own section is used.
-            && (body.kind != SectionKind::Other || body.text.is_empty())
+            && (body.kind != SectionKind::Other || body.text().is_empty())
         {
             self.open_bytes += text.len();
             limits::OPEN_TEXT.check(self.open_bytes, &self.log_name, self.line)?;
@@ -152,14 +97,14 @@ impl Scanner {
         let parent = self.open.last().map(|open| open.section);
         let open = self.steps.len() as u32;
         self.sections.push(Section { kind, name, line: self.line, parent, open, close: None });
-        let body = kind.has_content().then(|| Body {
-            section,
-            kind,
-            is_bridge: marker.name.ends_with(b"-bridge"),
-            opened_at: self.line,
-            text: Vec::new(),
-            resumptions: Vec::new(),
-            line_count: 0,
+        let body = kind.has_content().then(|| {
+            Body::new(
+                section,
+                kind,
+                marker,
+                self.line,
+                self.spare.take_if(|_| kind == SectionKind::MinorGc),
+            )
         });
         self.open.push(Open { section, name, body });
         self.steps.push(Step { ticks: marker.ticks, inside: Some(section) });
@@ -216,9 +161,14 @@ impl Scanner {
     }
 
     fn set_aside(&mut self, open: Open) {
-        if let Some(body) = open.body.filter(|body| !body.text.is_empty()) {
-            self.open_bytes -= body.text.len();
-            self.ready_bytes += body.text.len();
+        let Some(body) = open.body else { return };
+        self.open_bytes -= body.text().len();
+        if body.kind == SectionKind::MinorGc {
+            let content = messages::content(&body, &mut self.problems);
+            self.collections.extend(content.map(|content| (body.section, content)));
+            self.spare = Some(body);
+        } else if !body.text().is_empty() {
+            self.ready_bytes += body.text().len();
             self.ready.push(body);
         }
     }
