@@ -36,6 +36,13 @@ pub(crate) fn screen(
     Screen::new(width.unwrap_or(PIPED_WIDTH), colour != ColorChoice::Never)
 }
 
+pub(crate) fn print_text(draw: impl FnOnce(&mut Screen)) -> io::Result<()> {
+    let mut screen =
+        screen(AutoStream::choice(&io::stdout()), terminal_size::terminal_size_of(io::stdout()));
+    draw(&mut screen);
+    anstream::stdout().write_all(screen.to_string().as_bytes())
+}
+
 impl Output<'_> {
     /// How many rows to show, where text shows `screenful` unless told.
     pub(crate) fn limit(&self, screenful: usize) -> usize {
@@ -86,15 +93,10 @@ impl Output<'_> {
                 render::csv(out(), rows)?;
                 notes.iter().for_each(|note| complain(note));
             }
-            Format::Text => {
-                let mut screen = screen(
-                    AutoStream::choice(&io::stdout()),
-                    terminal_size::terminal_size_of(io::stdout()),
-                );
-                draw(&mut screen);
+            Format::Text => print_text(|screen| {
+                draw(screen);
                 screen.notes(&notes);
-                anstream::stdout().write_all(screen.to_string().as_bytes())?;
-            }
+            })?,
         }
         report_problems(self.problems);
         Ok(())

@@ -2,47 +2,51 @@
 
 use std::io::{self, Write};
 
-use serde_json::Value;
+use csv::ByteRecord;
 
-use super::batches;
-use super::columns::{Row, cell, columns};
-use super::printable;
+use super::cells::Cell;
+use super::columns::{Row, columns, each_cell};
+use super::{batches, printable};
 
 /// Writes a header and a line a row.
 pub fn csv<R: Row>(mut out: impl Write, rows: impl IntoIterator<Item = R>) -> io::Result<()> {
     let mut rows = rows.into_iter().peekable();
-    let columns = columns::<R>(rows.peek().map(serde_json::to_value).transpose()?.as_ref());
     // Names of columns need no quotes.
-    writeln!(out, "{}", columns.join(","))?;
-    batches::write(&mut out, rows, b"", |rows| {
-        let mut writer = csv::Writer::from_writer(Vec::new());
+    writeln!(out, "{}", columns(rows.peek()).join(","))?;
+    batches::write(&mut out, rows, b"", |rows, bytes| {
+        let mut writer = csv::Writer::from_writer(bytes);
+        let (mut record, mut joined) = (ByteRecord::new(), String::new());
         for row in rows {
-            let row = serde_json::to_value(row)?;
-            writer.write_record(columns.iter().map(|column| inert(cell(&row, column))))?;
+            record.clear();
+            each_cell(row, |cell| push(&mut record, cell, &mut joined));
+            writer.write_byte_record(&record)?;
         }
-        writer.into_inner().map_err(csv::IntoInnerError::into_error)
+        writer.flush()
     })?;
     out.flush()
 }
 
-/// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
-fn inert(value: &Value) -> String {
-    let text = plain(value);
-    let is_formula = !value.is_number() && text.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula { format!("'{text}") } else { text }
+#[inline]
+fn push(record: &mut ByteRecord, cell: Cell, joined: &mut String) {
+    match cell {
+        Cell::Unknown => record.push_field(b""),
+        Cell::Count(count) => record.push_field(itoa::Buffer::new().format(count).as_bytes()),
+        Cell::Number(number) => record.push_field(number.to_string().as_bytes()),
+        Cell::Flag(flag) => record.push_field(if flag { b"true" } else { b"false" }),
+        Cell::Text(text) => push_text(record, text),
+        Cell::List(list) => {
+            joined.clear();
+            list.join(joined);
+            push_text(record, joined);
+        }
+    }
 }
 
-fn plain(value: &Value) -> String {
-    let join = |values: &mut dyn Iterator<Item = &Value>, separator| {
-        values.map(plain).collect::<Vec<_>>().join(separator)
-    };
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => printable(text).into_owned(),
-        Value::Array(items) => join(&mut items.iter(), " | "),
-        Value::Object(fields) => {
-            fields.get("text").map_or_else(|| join(&mut fields.values().rev(), " "), plain)
-        }
-        other => other.to_string(),
+/// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+fn push_text(record: &mut ByteRecord, text: &str) {
+    let mut text = printable(text);
+    if text.trim_start().starts_with(['=', '+', '-', '@']) {
+        text.to_mut().insert(0, '\'');
     }
+    record.push_field(text.as_bytes());
 }

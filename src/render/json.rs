@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::ser::Formatter;
 
 use super::batches;
-use super::escape::is_unsafe;
+use super::escape::{is_plain, json_escaped};
 use crate::Problem;
 
 #[derive(Serialize)]
@@ -28,20 +28,8 @@ impl Formatter for TerminalSafe {
         out: &mut W,
         fragment: &str,
     ) -> io::Result<()> {
-        write_escaped(out, fragment)
+        out.write_all(json_escaped(fragment).as_bytes())
     }
-}
-
-/// Writes JSON text, with the control characters that JSON allows as escapes.
-pub(super) fn write_escaped(out: &mut (impl Write + ?Sized), json: &str) -> io::Result<()> {
-    let mut done = 0;
-    if json.bytes().any(|byte| byte >= 0x7f) {
-        for (at, character) in json.char_indices().filter(|&(_, it)| it >= ' ' && is_unsafe(it)) {
-            write!(out, "{}\\u{:04x}", &json[done..at], u32::from(character))?;
-            done = at + character.len_utf8();
-        }
-    }
-    out.write_all(&json.as_bytes()[done..])
 }
 
 pub(super) fn write(out: impl Write, value: &impl Serialize) -> io::Result<()> {
@@ -57,17 +45,24 @@ pub fn json(
     notes: &[String],
 ) -> io::Result<()> {
     out.write_all(b"{\"rows\":[")?;
-    batches::write(&mut out, rows.into_iter(), b",", |rows| unwrapped(rows))?;
+    batches::write(&mut out, rows.into_iter(), b",", append_rows)?;
+    let mut rest = Vec::new();
+    write(&mut rest, &AfterRows { beside, problems, notes })?;
     out.write_all(b"],")?;
-    out.write_all(&unwrapped(AfterRows { beside, problems, notes })?)?;
-    writeln!(out, "}}")
+    out.write_all(&rest[1..])?;
+    writeln!(out)
 }
 
-/// The JSON of an array or object, without its outer brackets.
-fn unwrapped(value: impl Serialize) -> io::Result<Vec<u8>> {
-    let mut text = Vec::new();
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut text, TerminalSafe))?;
-    text.pop();
-    text.remove(0);
-    Ok(text)
+/// Appends the rows with commas between them.
+fn append_rows(rows: &[impl Serialize], bytes: &mut Vec<u8>) -> io::Result<()> {
+    for row in rows {
+        serde_json::to_writer(&mut *bytes, row)?;
+        bytes.push(b',');
+    }
+    bytes.pop();
+    // One look at all of it is much quicker than one at each name and value.
+    if !is_plain(bytes) {
+        *bytes = json_escaped(&String::from_utf8_lossy(bytes)).into_owned().into();
+    }
+    Ok(())
 }

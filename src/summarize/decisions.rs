@@ -1,13 +1,14 @@
 //! The map and guard decisions behind debug events.
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::View;
 use super::tally::Tally;
 use crate::model::{Decision, EventId, FastMap, FastSet};
 
 /// What became of the decision behind a debug event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(into = "&str")]
 pub enum Outcome {
     /// Its op is in compiled code, with no bridge.
     Kept,
@@ -28,9 +29,9 @@ impl Outcome {
     }
 }
 
-impl Serialize for Outcome {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
+impl From<Outcome> for &'static str {
+    fn from(outcome: Outcome) -> Self {
+        outcome.name()
     }
 }
 

@@ -172,6 +172,8 @@ impl<'a> View<'a> {
             let traces = detail.traces.iter().filter(|trace| has_ops[members[trace.number]]);
             detail.ops =
                 traces.flat_map(|trace| self.op_rows(members, trace.number, sources)).collect();
+            detail.ops.shrink_to_fit();
+            detail.lines.shrink_to_fit();
         }
         (details, without_ops)
     }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::view::Selected;
 use super::{Measures, Outcome, View};
-use crate::model::{ARG_SEPARATOR, Category, Location};
+use crate::model::{ARG_SEPARATOR, Category, EventId, Location};
 
 /// One event.
 #[derive(Clone, Debug, Serialize)]
@@ -56,15 +56,42 @@ pub struct LinkedDecision<'a> {
     pub work: Option<u64>,
 }
 
+/// The selected events in log order. Rows are built as they are asked for.
+#[derive(Clone, Debug)]
+pub struct EventList<'v, 'a> {
+    view: &'v View<'a>,
+    ids: std::vec::IntoIter<EventId>,
+}
+
+impl<'a> EventList<'_, 'a> {
+    /// One of the rows that are still to come.
+    pub fn get(&self, index: usize) -> Option<ListedEvent<'a>> {
+        Some(self.view.listed(self.view.pick(*self.ids.as_slice().get(index)?)?))
+    }
+}
+
+impl<'a> Iterator for EventList<'_, 'a> {
+    type Item = ListedEvent<'a>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let row = self.get(0);
+        self.ids.next();
+        row
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.ids.size_hint()
+    }
+}
+
+impl ExactSizeIterator for EventList<'_, '_> {}
+
 impl<'a> View<'a> {
-    /// The selected events in log order. Rows are built as they are asked for.
-    pub fn list(&self) -> impl ExactSizeIterator<Item = ListedEvent<'a>> {
-        let mut order: Vec<_> =
-            self.selected().map(|it| (it.event.run, it.event.line, it.id, it.stack)).collect();
-        order.sort_by_key(|&(run, line, ..)| (run, line));
-        order.into_iter().map(|(_, _, id, stack)| {
-            self.listed(Selected { id, event: &self.profile.events[id], stack })
-        })
+    /// The selected events in log order.
+    pub fn list(&self) -> EventList<'_, 'a> {
+        let mut ids: Vec<EventId> = self.selected().map(|it| it.id).collect();
+        ids.sort_by_key(|&id| (self.profile.events[id].run, self.profile.events[id].line));
+        EventList { view: self, ids: ids.into_iter() }
     }
 
     fn listed(&self, Selected { id, event, stack }: Selected<'a>) -> ListedEvent<'a> {

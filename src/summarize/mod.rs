@@ -33,7 +33,7 @@ pub use filter::Filter;
 pub use findings::{Finding, Kind, Related, Severity};
 pub use guards::{GuardRow, Hop};
 pub use lines::{Activity, LineRow};
-pub use list::{LinkedDecision, ListedEvent};
+pub use list::{EventList, LinkedDecision, ListedEvent};
 pub use loops::LoopRow;
 pub use maps::{Layout, MapRow};
 pub use overview::Overview;

@@ -1,11 +1,13 @@
 //! The rows of an [`Overview`], packed for the page. `web/src/data.js` states the same shapes.
 
 use std::borrow::Cow;
+use std::io;
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::pool::{Place, Pool};
+use crate::render::escape::json_escaped;
 use crate::render::text::line_remarks;
 use crate::{
     CallTree, EventRow, Finding, LineRow, LoopDetail, LoopRow, MapRow, OpRow, Overview, TreeRow,
@@ -18,7 +20,7 @@ const MAX_LAYOUTS: usize = 12;
 const MAX_TABLE_ROWS: usize = 10_000;
 
 #[derive(Serialize)]
-pub(super) struct PageData<'a> {
+struct PageData<'a> {
     #[serde(flatten)]
     views: Value,
     texts: Vec<Cow<'a, str>>,
@@ -26,7 +28,7 @@ pub(super) struct PageData<'a> {
 }
 
 #[derive(Serialize)]
-pub(super) struct LoopData<'a> {
+struct LoopData<'a> {
     #[serde(flatten)]
     rest: Value,
     ops: Vec<Op<'a>>,
@@ -48,15 +50,25 @@ type Op<'a> = (
     Option<u64>,
 );
 
+fn block(data: impl Serialize) -> io::Result<String> {
+    let json = askama::filters::json(data).map_err(io::Error::other)?.to_string();
+    Ok(json_escaped(&json).into_owned())
+}
+
+/// The page's block of JSON, and one for each loop.
 pub(super) fn pack<'a>(
     overview: &'a Overview<'a>,
     title: &str,
-) -> (PageData<'a>, Vec<LoopData<'a>>) {
+) -> io::Result<(String, Vec<String>)> {
     let (mut pool, report) = (Pool::default(), &overview.report);
     // Lines go first, since only they have their indentation.
     let lines: Vec<Value> =
         overview.lines.iter().take(5 * MAX_TABLE_ROWS).map(|row| line(&mut pool, row)).collect();
-    let loops = overview.loops.iter().map(|detail| loop_data(&mut pool, detail)).collect();
+    let loops = overview
+        .loops
+        .iter()
+        .map(|detail| block(loop_data(&mut pool, detail)))
+        .collect::<io::Result<_>>()?;
     let mut notes = overview.notes.clone();
     let sizes = [("events", overview.events.len()), ("maps", overview.maps.len())];
     let cut = sizes.into_iter().filter(|&(_, rows)| rows > MAX_TABLE_ROWS);
@@ -79,7 +91,7 @@ pub(super) fn pack<'a>(
         "problems": overview.problems,
     });
     let (texts, places) = pool.finish();
-    (PageData { views, texts, places }, loops)
+    Ok((block(PageData { views, texts, places })?, loops))
 }
 
 fn finding<'a>(pool: &mut Pool<'a>, it: &Finding<'a>) -> Value {

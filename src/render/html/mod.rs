@@ -7,8 +7,6 @@ use std::io::{self, Write};
 
 use askama::Template;
 
-use self::data::{LoopData, PageData};
-use super::json::write_escaped;
 use super::printable;
 use crate::Overview;
 
@@ -32,8 +30,9 @@ struct Page<'a> {
     title: &'a str,
     style: &'static str,
     script: String,
-    data: PageData<'a>,
-    loops: Vec<LoopData<'a>>,
+    /// These two are JSON, which is safe in a script element.
+    data: String,
+    loops: Vec<String>,
 }
 
 /// Writes the page. Each loop's detail is a block of its own, which is parsed only when it is opened.
@@ -45,9 +44,7 @@ pub fn html(mut out: impl Write, overview: &Overview, title: &str) -> io::Result
         .filter(|line| !line.starts_with("import "));
     let script =
         lines.flat_map(|line| [line.strip_prefix("export ").unwrap_or(line), "\n"]).collect();
-    let (data, loops) = data::pack(overview, title);
+    let (data, loops) = data::pack(overview, title)?;
     let (title, style) = (&*printable(title), include_str!("../../../web/src/style.css"));
-    let page = Page { title, style, script, data, loops }.render().map_err(io::Error::other)?;
-    // Apart from the title, a log's text is only in the blocks of JSON.
-    write_escaped(&mut out, &page)
+    Page { title, style, script, data, loops }.write_into(&mut out)
 }

@@ -2,95 +2,13 @@
 
 mod gate;
 mod matching;
-
-use serde::Serialize;
+mod rows;
 
 pub(super) use self::matching::Matching;
+pub use self::rows::{Diff, DiffRow, Status, Subject};
 use super::{Finding, Severity, View};
 use crate::model::{Category, Event, FastMap, FrameId, Location, StackId, Unit};
 use crate::{Error, Result, Sources};
-
-/// What changed from one run to another.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Diff<'a> {
-    /// `ops` for logs with counts, else the unit of their time.
-    pub unit: Unit,
-    /// The whole first run.
-    pub before: Option<f64>,
-    /// The whole second run.
-    pub after: Option<f64>,
-    /// Findings that only the second run has.
-    pub new_findings: Vec<Finding<'a>>,
-    /// Findings that only the first run has.
-    pub gone_findings: Vec<Finding<'a>>,
-    /// Hot functions whose work left compiled code for the interpreter.
-    pub left_the_jit: Vec<Location<'a>>,
-    #[serde(skip)]
-    selects_nothing: bool,
-    /// Loops, then lines, then labels that changed, each by the size of the change.
-    #[serde(skip)]
-    pub rows: Vec<DiffRow<'a>>,
-}
-
-/// A loop, line or label that changed.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct DiffRow<'a> {
-    /// What it is.
-    pub subject: Subject,
-    /// Its place or label.
-    pub name: String,
-    /// Its place in the second run, or in the first if it went.
-    pub location: Option<Location<'a>>,
-    /// The text of that line.
-    pub source: Option<&'a str>,
-    /// Its amount in the first run. In a diff of ops, a label's amount is its executions.
-    pub before: f64,
-    /// Its amount in the second run.
-    pub after: f64,
-    /// `after` less `before`.
-    pub change: f64,
-    /// The way that it changed.
-    pub status: Status,
-}
-
-/// What a [`DiffRow`] is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Subject {
-    /// The loops that start on one line.
-    Loop,
-    /// A source line.
-    Line,
-    /// A label.
-    Label,
-}
-
-/// The way that a [`DiffRow`] changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(into = "&str")]
-pub enum Status {
-    /// It is in both runs, and larger in the second.
-    Grew,
-    /// It is in both runs, and smaller in the second.
-    Shrank,
-    /// Only the second run has it.
-    Came,
-    /// Only the first run has it.
-    Went,
-}
-
-impl From<Status> for &'static str {
-    fn from(status: Status) -> Self {
-        match status {
-            Status::Grew => "grew",
-            Status::Shrank => "shrank",
-            Status::Came => "came",
-            Status::Went => "went",
-        }
-    }
-}
 
 /// Two runs of one program differ by less than this.
 const NOISE: f64 = 0.001;

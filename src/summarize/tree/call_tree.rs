@@ -1,7 +1,7 @@
 //! Stacks merged by function. Recursion is not folded, and frames that differ only in line merge.
 
 use super::TreeOptions;
-use super::stacks::{Function, FunctionKey, Stacks, name_apart};
+use super::stacks::{Function, FunctionKey, Stacks, is_flat, name_apart};
 use crate::model::{FastMap, FastSet, Unit};
 use crate::summarize::View;
 use crate::summarize::diff::Matching;
@@ -39,17 +39,13 @@ impl<'a> Stacks<'a> {
                 others.join("; ")
             ));
         }
-        if self.is_flat() {
+        if is_flat(&self.functions) {
             notes.push(
                 "A function that a flat profile lists on several rows has at least the total shown."
                     .to_owned(),
             );
         }
         notes
-    }
-
-    fn is_flat(&self) -> bool {
-        self.functions.iter().any(|function| function.stated_total.is_some())
     }
 }
 
@@ -65,7 +61,9 @@ impl<'a> View<'a> {
                 new.name()
             )));
         }
-        if sides[0].is_flat() != sides[1].is_flat() && sides.iter().all(|it| !it.nodes.is_empty()) {
+        if is_flat(&sides[0].functions) != is_flat(&sides[1].functions)
+            && sides.iter().all(|it| !it.nodes.is_empty())
+        {
             return Err(Error::NotApplicable(
                 "only one of these profiles has callers: try `jitlens diff` without --tree"
                     .to_owned(),

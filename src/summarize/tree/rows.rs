@@ -3,6 +3,7 @@
 use serde::{Serialize, Serializer};
 
 use super::CallTree;
+use super::stacks::is_flat;
 use crate::model::{Category, FastMap, Location, preorder};
 
 /// One node of a call tree, or one function of a flat list.
@@ -89,13 +90,9 @@ impl CallTree<'_> {
         mass > 0.0 && mass >= min_share * self.whole
     }
 
-    fn is_flat_profile(&self) -> bool {
-        self.functions.iter().any(|function| function.stated_total.is_some())
-    }
-
     /// Callers above callees, siblings by |total|. Nodes below `min_share` of the whole are left out.
     pub fn top_down(&self, min_share: f64) -> Box<dyn Iterator<Item = TreeRow<'_>> + '_> {
-        if self.is_flat_profile() {
+        if is_flat(&self.functions) {
             return Box::new(self.flat(min_share).into_iter());
         }
         let totals = self.totals();
@@ -130,7 +127,7 @@ impl CallTree<'_> {
     /// The whole inverted tree can be many times larger than the tree, so only the rows that are
     /// asked for are built.
     pub fn inverted(&self, min_share: f64) -> Box<dyn Iterator<Item = TreeRow<'_>> + '_> {
-        if self.is_flat_profile() {
+        if is_flat(&self.functions) {
             return Box::new(self.flat(min_share).into_iter());
         }
         let leaves =

@@ -171,6 +171,11 @@ impl<'a> Stacks<'a> {
     }
 }
 
+/// Whether they are the rows of a flat profile, which has no callers.
+pub(super) fn is_flat(functions: &[Function]) -> bool {
+    functions.iter().any(|function| function.stated_total.is_some())
+}
+
 /// Gives namesakes their file, then their line, and then a number.
 pub(super) fn name_apart(functions: &mut [Function]) {
     let suffixes: [fn(&Function, usize) -> Option<String>; 3] = [

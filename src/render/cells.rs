@@ -1,0 +1,96 @@
+//! How each sort of value becomes a cell of a flat row.
+
+use std::fmt::Write;
+
+use crate::{
+    Activity, Category, Hop, Kind, Layout, Location, LoopKind, Outcome, Severity, Status, Subject,
+};
+
+/// A column's name in parts, such as `location` and `line`. Unused parts are empty.
+pub(super) type Path = [&'static str; 3];
+
+pub enum Cell<'a> {
+    Unknown,
+    Count(u64),
+    Number(f64),
+    Flag(bool),
+    Text(&'a str),
+    List(&'a dyn List),
+}
+
+pub trait Cells {
+    /// Calls `put` with each column. With no value, all of them are unknown.
+    fn cells(this: Option<&Self>, path: Path, put: &mut impl FnMut(Path, Cell));
+}
+
+impl<T: Cells> Cells for Option<T> {
+    #[inline]
+    fn cells(this: Option<&Self>, path: Path, put: &mut impl FnMut(Path, Cell)) {
+        T::cells(this.and_then(Option::as_ref), path, put);
+    }
+}
+
+impl<T: Cells + ?Sized> Cells for &T {
+    #[inline]
+    fn cells(this: Option<&Self>, path: Path, put: &mut impl FnMut(Path, Cell)) {
+        T::cells(this.copied(), path, put);
+    }
+}
+
+macro_rules! single {
+    ($($($type:ty),*: $it:pat => $cell:expr;)*) => {$($(
+        impl Cells for $type {
+            #[inline]
+            fn cells(this: Option<&Self>, path: Path, put: &mut impl FnMut(Path, Cell)) {
+                put(path, this.map_or(Cell::Unknown, |$it| $cell));
+            }
+        }
+    )*)*};
+}
+
+single! {
+    u32, usize: &count => Cell::Count(count as u64);
+    u64: &count => Cell::Count(count);
+    f64: &number => Cell::Number(number);
+    bool: &flag => Cell::Flag(flag);
+    str, String: text => Cell::Text(text);
+    Category, Kind, LoopKind, Outcome, Severity, Status, Subject: &it => Cell::Text(it.into());
+}
+
+pub trait List {
+    fn count(&self) -> usize;
+    /// Appends the items, with ` | ` between them.
+    fn join(&self, text: &mut String);
+}
+
+macro_rules! lists {
+    ($($item:ty: $it:pat, $text:ident => $append:expr;)*) => {$(
+        single!(Vec<$item>: list => Cell::List(list););
+        impl List for Vec<$item> {
+            fn count(&self) -> usize {
+                self.len()
+            }
+
+            fn join(&self, $text: &mut String) {
+                for (index, $it) in self.iter().enumerate() {
+                    $text.push_str(if index == 0 { "" } else { " | " });
+                    _ = $append;
+                }
+            }
+        }
+    )*};
+}
+
+lists! {
+    &str: it, text => text.write_str(it);
+    String: it, text => text.write_str(it);
+    u64: it, text => write!(text, "{it}");
+    Location<'_>: it, text => text.write_str(it.text);
+    Layout<'_>: it, text => text.write_str(&it.text);
+    Hop: it, text => write!(text, "{} {}", it.line, known(it.entries));
+    Activity<'_>: it, text => write!(text, "{} {}", it.label, known(it.executions));
+}
+
+fn known(count: Option<u64>) -> String {
+    count.map(|count| count.to_string()).unwrap_or_default()
+}
