@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use crate::correlate::correlate;
 use crate::input::{Recorded, Stream};
+use crate::model::figures::some;
 use crate::model::recording::{MANIFEST_FILE, SAMPLES_FILE, pid_of_log};
 use crate::parse::recording::{self, Recording};
 use crate::parse::{Log, Settings, parse, parse_empty};
@@ -111,7 +112,9 @@ impl Profile {
             });
         }
         let mut profile = correlate(logs, &recordings, &options.grammars)?;
-        profile.notes.extend(skipped_note(&skipped));
+        if !skipped.is_empty() {
+            profile.notes.push(format!("Skipped as not logs: {}.", some(skipped.iter(), 3, ", ")));
+        }
         profile.inputs = read;
         Ok(profile)
     }
@@ -161,16 +164,4 @@ fn recorded_inputs(folder: &Path, recording: &Recording, index: usize) -> Result
     }
     inputs.sort_by_key(|&(order, _)| order);
     Ok(inputs.into_iter().map(|(_, input)| input).collect())
-}
-
-fn skipped_note(names: &[String]) -> Option<String> {
-    const SHOWN: usize = 3;
-    let more = if names.len() > SHOWN {
-        format!(" and {} more", names.len() - SHOWN)
-    } else {
-        String::new()
-    };
-    (!names.is_empty()).then(|| {
-        format!("Skipped as not logs: {}{more}.", names[..names.len().min(SHOWN)].join(", "))
-    })
 }

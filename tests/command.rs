@@ -3,6 +3,9 @@
 use std::fs::{self, File};
 use std::process::Stdio;
 
+use serde_json::Value;
+
+use crate::common::made_up::Log;
 use crate::common::*;
 
 const COMMANDS: [&[&str]; 8] = [
@@ -107,15 +110,66 @@ fn escape_sequences_in_a_log_never_reach_the_terminal() {
 }
 
 #[test]
-fn csv_has_the_rows_of_json() {
-    for name in ["loops", "events", "annotate"] {
-        let expected = rows(&[name, "samples/odd_names.log"]);
-        let table = text(&[name, "samples/odd_names.log", "--format", "csv"]);
+fn each_csv_cell_is_the_json_field_of_its_name() {
+    let questions: [&[&str]; 9] = [
+        &["loops", "samples/recording-v1"],
+        &["events", "samples/particles.log", "--by", "arg,loop,location"],
+        &["events", "samples/particles.log", "--list"],
+        &["guards", "samples/maps_poly.log"],
+        &["maps", "samples/v8/mega.log.gz"],
+        &["annotate", "samples/guard_kinds.log"],
+        &["findings", "samples/cliffs/many_classes.log.gz"],
+        &["tree", "samples/recording-v1"],
+        &["diff", "samples/maps_poly.log", "samples/orders.log"],
+    ];
+    for question in questions {
+        let (expected, table) = (rows(question), text(&[question, &["--format", "csv"]].concat()));
         let mut reader = csv::Reader::from_reader(table.as_bytes());
-        let work = reader.headers().unwrap().iter().position(|column| column == "work").unwrap();
-        let cells = reader.records().map(|record| record.unwrap()[work].parse::<u64>().ok());
-        assert!(cells.eq(expected.iter().map(|row| row["work"].as_u64())), "{name}");
+        let columns = reader.headers().unwrap().clone();
+        let records: Vec<_> = reader.records().map(Result::unwrap).collect();
+        assert!(!records.is_empty() && records.len() == expected.len(), "{question:?}");
+        for (record, row) in records.iter().zip(&expected) {
+            for (column, cell) in columns.iter().zip(record) {
+                assert!(row.get(column.split('.').next().unwrap()).is_some(), "{column}");
+                let cell = cell.strip_prefix('\'').unwrap_or(cell);
+                let agrees = match column.split('.').fold(row, |value, field| &value[field]) {
+                    Value::Null => cell.is_empty(),
+                    Value::Number(number) => cell.parse().is_ok_and(|it: f64| {
+                        (it - number.as_f64().unwrap()).abs() <= it.abs() * 1e-12
+                    }),
+                    Value::String(text) => cell == text,
+                    Value::Array(items) => cell.split_terminator(" | ").count() == items.len(),
+                    other => cell.parse::<Value>().unwrap() == *other,
+                };
+                assert!(agrees, "{question:?}: {column} is {cell:?} in {row}");
+            }
+        }
     }
+}
+
+#[test]
+fn a_long_list_has_every_row_once_in_each_format() {
+    const OPS: u64 = 21_000;
+    let ops: String =
+        (0..OPS).map(|op| format!("jit_debug('step', {})\n", op * 11 % OPS)).collect();
+    let scratch = Scratch::new();
+    let log = scratch.file("long.log", Log::default().trace(1, "loop", "f", &ops).text());
+    let list = ["events", &log, "--list", "--label", "step"];
+    // The marker, the header and the inputs come first.
+    let lines: Vec<u64> = (4..4 + OPS).collect();
+    let numbers = |args: &[&str], separator: char, column: usize| -> Vec<u64> {
+        let table = text(&[&list, args].concat());
+        table
+            .lines()
+            .filter_map(|row| row.trim().split(separator).nth(column)?.parse().ok())
+            .collect()
+    };
+    assert!(rows(&list).iter().map(|row| row["line"].as_u64().unwrap()).eq(lines.clone()));
+    assert!(numbers(&["--format", "csv"], ',', 1) == lines);
+    assert!(numbers(&["--limit", "0"], ' ', 0) == lines);
+    assert!(numbers(&["--limit", "20000"], ' ', 0) == lines[..20_000]);
+    let latest_first = numbers(&["--format", "csv", "--sort", "line"], ',', 1);
+    assert!(latest_first.iter().rev().eq(&lines));
 }
 
 #[test]

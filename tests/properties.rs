@@ -75,6 +75,32 @@ fn threads_and_block_size_never_change_an_answer() {
     );
 }
 
+/// Threads share out loops only where there are tens of thousands of ops.
+#[test]
+fn each_of_many_appended_runs_reads_as_it_does_alone() {
+    const COPIES: usize = 40;
+    let logs =
+        ["particles.log", "guard_kinds.log", "maps_poly.log", "count_calls.log"].map(sample_bytes);
+    let events_by_run = |log: &[u8]| {
+        let (profile, mut runs) = (read(log, BLOCK).unwrap(), Vec::new());
+        for it in profile.all().list() {
+            let decision = it.decision.map(|it| (it.outcome, it.label, it.work));
+            let places: Vec<_> = it.location.iter().chain(&it.stack).map(|it| it.text).collect();
+            runs.resize(it.run, String::new());
+            runs[it.run - 1] += &format!("{:?}\n", (it.label, places, it.measures, decision));
+        }
+        runs
+    };
+    let alone: Vec<String> = logs.iter().flat_map(|log| events_by_run(log)).collect();
+    let all = logs.concat().repeat(COPIES);
+    for threads in [1, 2] {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let runs = pool.install(|| events_by_run(&all));
+        assert!(runs.iter().map(|run| run.lines().count()).sum::<usize>() > 30_000);
+        assert!(runs.iter().eq(alone.iter().cycle().take(alone.len() * COPIES)));
+    }
+}
+
 #[test]
 fn categories_add_up_to_their_loop() {
     for_each_profile(|profile| {

@@ -65,3 +65,20 @@ fn a_forked_child_counts_its_parent_s_loop() {
         assert!(*bounds.start() >= 25_000.0 - 1042.0 && *bounds.end() <= 40_000.0);
     }
 }
+
+#[test]
+fn a_note_on_some_of_the_runs_names_them() {
+    let (scratch, whole) = (Scratch::new(), "samples/count_calls.log");
+    let log = String::from_utf8(sample_bytes("orders.log")).unwrap();
+    let cut = &log[..log[..log.find("{jit-backend-counts").unwrap()].rfind('[').unwrap()];
+    let killed = scratch.file("killed.log", cut);
+    let on_counts = |logs: &[&str]| {
+        let notes = json(&[&["loops"], logs].concat())["notes"].take();
+        let mut notes = notes.as_array().unwrap().iter().map(|note| note.as_str().unwrap());
+        notes.find(|note| note.contains("jit-backend-counts")).unwrap().to_owned()
+    };
+    let plain = on_counts(&[&killed]);
+    assert_eq!(on_counts(&[&killed, &killed]), plain);
+    assert_eq!(on_counts(&[whole, &killed]), format!("Run 2 ({killed}): {plain}"));
+    assert_eq!(on_counts(&[&killed, whole, &killed]), format!("Runs 1, 3: {plain}"));
+}

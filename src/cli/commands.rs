@@ -6,7 +6,8 @@ use anyhow::{Result, bail, ensure};
 use jitlens::render::{self, text::Screen};
 use jitlens::{Key, Profile, Report, Severity, Sources, View};
 
-use crate::args::{Command, Format, InputArgs, Query};
+use crate::args::{Command, Query};
+use crate::flags::{Format, InputArgs};
 use crate::output::{Output, print_text};
 
 const SCREENFUL: usize = 30;

@@ -6,8 +6,9 @@ use anyhow::Result;
 use jitlens::{Diff, Problem, Profile, Sources};
 use serde::Serialize;
 
-use crate::args::{DiffArgs, Format};
+use crate::args::DiffArgs;
 use crate::commands::{Tripped, read};
+use crate::flags::Format;
 use crate::output::{Output, complain};
 
 #[derive(Serialize)]

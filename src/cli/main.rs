@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod compare;
 mod export;
+mod flags;
 mod manual;
 mod output;
 mod progress;

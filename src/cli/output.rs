@@ -8,7 +8,7 @@ use jitlens::render::{self, Row, printable};
 use jitlens::{Problem, Sources};
 use serde::Serialize;
 
-use crate::args::{Format, OutputArgs};
+use crate::flags::{Format, OutputArgs};
 
 const PIPED_WIDTH: usize = 120;
 const SHOWN_PROBLEMS: usize = 10;

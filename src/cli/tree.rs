@@ -4,7 +4,7 @@ use anyhow::Result;
 use jitlens::{CallTree, TreeRow, Unit};
 use serde::Serialize;
 
-use crate::args::{Format, ShapeArgs};
+use crate::flags::{Format, ShapeArgs};
 use crate::output::Output;
 
 /// Text hides what is smaller, unless told otherwise.

@@ -9,7 +9,6 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::{BUILT_IN, Grammar};
-use crate::Result;
 
 /// `{folder}` in an argument or a variable stands for the recording's folder, and `{scratch}` in
 /// an argument for a temporary file.
@@ -29,16 +28,12 @@ pub(crate) struct Capture {
 }
 
 impl Capture {
-    pub(crate) fn of(program: &Path) -> Result<Self> {
+    pub(crate) fn of(program: &Path) -> Self {
         let name = program.file_name().unwrap_or_default().to_string_lossy();
-        let grammars: Vec<Grammar> = BUILT_IN
-            .iter()
-            .map(|&(format, text)| Grammar::parse(format, text))
-            .collect::<Result<_>>()?;
-        let captures = grammars.into_iter().filter_map(|grammar| grammar.capture);
+        let captures = (0..BUILT_IN.len()).filter_map(|it| Grammar::built_in(it).capture.as_ref());
         let fitting = captures.filter(|it| {
             it.programs.is_empty() || it.programs.iter().any(|start| name.starts_with(start))
         });
-        Ok(fitting.max_by_key(|it| it.programs.len()).unwrap_or_default())
+        fitting.max_by_key(|it| it.programs.len()).cloned().unwrap_or_default()
     }
 }

@@ -7,7 +7,7 @@ mod rules;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use regex::bytes::Regex;
 
@@ -114,11 +114,17 @@ impl Grammar {
         })
     }
 
+    /// Parsing one takes as long as reading a small log, so each is parsed once.
+    fn built_in(index: usize) -> &'static Self {
+        static PARSED: [OnceLock<Grammar>; BUILT_IN.len()] = [const { OnceLock::new() }; _];
+        let (format, text) = BUILT_IN[index];
+        PARSED[index].get_or_init(|| Self::parse(format, text).expect("a valid grammar"))
+    }
+
     /// The built-in grammar of `format`, behind the user's grammars for it.
     pub(crate) fn for_format(format: &str, users: &[Self]) -> Result<Self> {
-        let built_in =
-            BUILT_IN.iter().find(|&&(name, _)| name == format).map_or("", |&(_, text)| text);
-        let mut grammar = Self::parse(format, built_in)?;
+        let index = BUILT_IN.iter().position(|&(name, _)| name == format);
+        let mut grammar = Self::built_in(index.expect("a format has a grammar")).clone();
         for user in users.iter().rev().filter(|user| user.format == format).cloned() {
             grammar.locations.splice(0..0, user.locations);
             grammar.library.extend(user.library);

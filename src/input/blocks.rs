@@ -19,6 +19,12 @@ pub(crate) struct Blocks<'a> {
     plain: Vec<u8>,
 }
 
+pub(crate) struct Line<'a> {
+    pub(crate) text: &'a [u8],
+    pub(crate) number: u32,
+    pub(crate) is_cut: bool,
+}
+
 impl<'a> Blocks<'a> {
     pub(crate) fn new(stream: Stream<'a>, block_size: usize) -> Self {
         Self { stream, buffer: vec![0; block_size.max(1)], waiting: 0..0, plain: Vec::new() }
@@ -55,6 +61,21 @@ impl<'a> Blocks<'a> {
                 &self.plain
             }
         }))
+    }
+
+    /// Calls `read` with each line, and returns how many there were.
+    #[inline]
+    pub(crate) fn each_line(&mut self, mut read: impl FnMut(Line) -> Result<()>) -> Result<u32> {
+        let mut number = 0;
+        while let Some(block) = self.next(number + 1)? {
+            // Only the last block can lack its line ending, and it is then one line.
+            let is_cut = !block.ends_with(b"\n");
+            for text in lines(block) {
+                number += 1;
+                read(Line { text, number, is_cut })?;
+            }
+        }
+        Ok(number)
     }
 
     pub(crate) fn finish(self, last_line: u32, problems: &mut Problems) -> Origin {

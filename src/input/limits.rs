@@ -11,8 +11,6 @@ pub(crate) const OPEN_SECTIONS: Limit = Limit { value: 10_000, words: "10,000 op
 pub(crate) const OPEN_TEXT: Limit =
     Limit { value: 256 << 20, words: "256 MiB of text in open sections" };
 pub(crate) const FRAMES: Limit = Limit { value: 1_000_000, words: "1 million frames in a stack" };
-pub(crate) const NODES: Limit =
-    Limit { value: 50_000_000, words: "50 million nodes in a call tree" };
 
 impl Limit {
     /// Refuses an `amount` past this limit, at `line` of the log `name`.

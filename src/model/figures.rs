@@ -77,6 +77,16 @@ pub(crate) fn plural(count: Option<u64>, noun: &str) -> String {
     )
 }
 
+/// The first `shown` of `items`, and how many more there are.
+pub(crate) fn some(
+    items: impl ExactSizeIterator<Item: ToString>,
+    shown: usize,
+    separator: &str,
+) -> String {
+    let more = (items.len() > shown).then(|| format!("{} more", items.len() - shown));
+    items.take(shown).map(|item| item.to_string()).chain(more).collect::<Vec<_>>().join(separator)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

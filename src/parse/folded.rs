@@ -10,7 +10,7 @@ use super::Settings;
 use super::outline::{Entry, Outline, Subject, Track, Weight};
 use super::tokens::{decimal, excerpt, text, whole};
 use crate::Result;
-use crate::input::{Blocks, Stream, limits, lines};
+use crate::input::{Blocks, Line, Stream, limits, lines};
 use crate::model::{Category, FastSet, Problems, Unit};
 
 /// The frames and the count. A count with a fraction is rounded.
@@ -41,25 +41,22 @@ pub(super) fn recognises(head: &[u8]) -> bool {
 
 pub(super) fn parse(stream: Stream, settings: Settings) -> Result<Outline> {
     let mut blocks = Blocks::new(stream, settings.block_size);
-    let (mut tree, mut problems, mut number) = (Tree::default(), Problems::default(), 0);
+    let (mut tree, mut problems) = (Tree::default(), Problems::default());
     let name = blocks.name().to_owned();
-    while let Some(block) = blocks.next(number + 1)? {
-        for line in lines(block) {
-            number += 1;
-            match stack(line).filter(|_| !line.starts_with(b"# ")) {
-                Some((frames, count)) => {
-                    limits::FRAMES.check(bytecount::count(frames, b';') + 1, &name, number)?;
-                    tree.add(frames, count, number, &mut problems);
-                }
-                None if line.is_empty() || line.starts_with(b"#") => {}
-                None => problems.add(number, format!("not a stack and a count: {}", excerpt(line))),
+    let last = blocks.each_line(|Line { text: line, number, .. }| {
+        match stack(line).filter(|_| !line.starts_with(b"# ")) {
+            Some((frames, count)) => {
+                limits::FRAMES.check(bytecount::count(frames, b';') + 1, &name, number)?;
+                tree.add(frames, count, number, &mut problems);
             }
-            limits::NODES.check(tree.entries.len(), &name, number)?;
+            None if line.is_empty() || line.starts_with(b"#") => {}
+            None => problems.add(number, format!("not a stack and a count: {}", excerpt(line))),
         }
-    }
+        Ok(())
+    })?;
     let subjects = tree.names.iter().map(|name| subject(name)).collect();
     let track = Track { subjects, entries: tree.entries, ..Track::new(Some(Unit::Samples)) };
-    let origin = blocks.finish(number, &mut problems);
+    let origin = blocks.finish(last, &mut problems);
     Ok(Outline { origin, grammar: "folded", tracks: vec![track], notes: Vec::new(), problems })
 }
 

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::Settings;
 use super::tokens::{decimal, excerpt, hex, whole};
-use crate::input::{Blocks, Stream, lines};
+use crate::input::{Blocks, Line, Stream};
 use crate::model::recording::{FORMAT, MANIFEST_FILE, Manifest, SAMPLES_FILE, VERSION};
 use crate::model::{FastMap, Problem, Problems};
 use crate::{Error, Result};
@@ -79,33 +79,21 @@ pub(crate) fn parse(folder: &Path, settings: Settings) -> Result<Option<Recordin
 
 impl Recording {
     fn read_samples(&mut self, mut blocks: Blocks) -> Result<()> {
-        let (mut number, mut problems) = (0, Problems::default());
-        while let Some(block) = blocks.next(number + 1)? {
-            let is_cut = !block.ends_with(b"\n");
-            for line in lines(block) {
-                number += 1;
-                let id = || preceded(char(' '), decimal.map_res(u32::try_from));
-                let sample = (
-                    decimal,
-                    id(),
-                    id(),
-                    preceded(char(' '), hex),
-                    many0(preceded(char(' '), hex)),
-                );
-                match whole(sample, line).filter(|_| !is_cut) {
-                    Some((time, pid, _thread, address, words)) => {
-                        self.samples.entry(pid).or_default().push(RawSample {
-                            time,
-                            address,
-                            words: words.into(),
-                        });
-                    }
-                    None if line.starts_with(b"#") => {}
-                    None => problems.add(number, format!("not a whole sample: {}", excerpt(line))),
+        let mut problems = Problems::default();
+        let last = blocks.each_line(|Line { text, number, is_cut }| {
+            let id = || preceded(char(' '), decimal.map_res(u32::try_from));
+            let word = || preceded(char(' '), hex);
+            match whole((decimal, id(), id(), word(), many0(word())), text).filter(|_| !is_cut) {
+                Some((time, pid, _thread, address, words)) => {
+                    let sample = RawSample { time, address, words: words.into() };
+                    self.samples.entry(pid).or_default().push(sample);
                 }
+                None if text.starts_with(b"#") => {}
+                None => problems.add(number, format!("not a whole sample: {}", excerpt(text))),
             }
-        }
-        let origin = blocks.finish(number, &mut problems);
+            Ok(())
+        })?;
+        let origin = blocks.finish(last, &mut problems);
         self.problems.extend(problems.of_file(&origin.name));
         Ok(())
     }

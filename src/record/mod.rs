@@ -51,7 +51,7 @@ pub fn record(command: &[OsString], folder: Option<&Path>) -> Result<Recorded> {
     let [program, arguments @ ..] = command else {
         return Err(Error::Query("there is no command to record".to_owned()));
     };
-    let capture = Capture::of(Path::new(program))?;
+    let capture = Capture::of(Path::new(program));
     let (is_named, folder) = (folder.is_some(), folder::create(folder)?);
     let failed = |cause| Error::io(folder.display(), cause);
     let absolute = folder::for_logs(&folder)?;

@@ -19,8 +19,11 @@ pub(super) fn json_escaped(json: &str) -> Cow<'_, str> {
     if is_plain(json.as_bytes()) {
         return json.into();
     }
+    // In UTF-8, each of those starts with one of these bytes.
+    let starts = memchr::memchr3_iter(0x7f, 0xc2, 0xe2, json.as_bytes());
+    let found = starts.filter_map(|at| Some((at, json[at..].chars().next()?)));
     let (mut escaped, mut done) = (String::with_capacity(json.len()), 0);
-    for (at, character) in json.char_indices().filter(|&(_, it)| is_unsafe(it)) {
+    for (at, character) in found.filter(|&(_, it)| is_unsafe(it)) {
         _ = write!(escaped, "{}\\u{:04x}", &json[done..at], u32::from(character));
         done = at + character.len_utf8();
     }
@@ -38,4 +41,17 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         _ => character.to_string(),
     });
     escaped.collect::<String>().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn json_keeps_every_character_and_shows_no_unsafe_one() {
+        let all: String = (char::MIN..=char::MAX).collect();
+        let escaped = json_escaped(&serde_json::to_string(&all).unwrap()).into_owned();
+        assert!(!escaped.contains(is_unsafe));
+        assert!(serde_json::from_str::<String>(&escaped).unwrap() == all);
+    }
 }

@@ -3,7 +3,7 @@
 use super::filter::{file_and_line, is_tail};
 use super::tally::seconds;
 use super::{EventRow, Key, View};
-use crate::model::{FastSet, Frame, figures};
+use crate::model::{FastMap, FastSet, Frame, Run, figures};
 
 const LISTED_LABELS: usize = 24;
 
@@ -12,8 +12,8 @@ impl View<'_> {
     /// selects nothing.
     pub fn notes(&self) -> Vec<String> {
         let (profile, filter) = (self.profile, &self.filter);
-        let from_logs = profile.notes.iter().chain(profile.runs.iter().flat_map(|run| &run.notes));
-        let mut notes: FastSet<String> = from_logs.cloned().collect();
+        let mut notes: FastSet<String> =
+            profile.notes.iter().cloned().chain(self.run_notes()).collect();
         let unit = self.time_unit();
         if profile.runs.iter().any(|run| run.unit.is_some() && run.unit != unit) {
             notes.insert(
@@ -52,6 +52,24 @@ impl View<'_> {
     /// Whether the filter leaves anything out.
     pub fn is_filtered(&self) -> bool {
         self.filter.is_narrowing()
+    }
+
+    /// Each once. One that is about some of the runs names them.
+    fn run_notes(&self) -> impl Iterator<Item = String> {
+        let runs = || self.profile.runs.iter().filter(|run| !run.is_aside);
+        let mut notes: FastMap<&String, Vec<&Run>> = FastMap::default();
+        for run in runs() {
+            run.notes.iter().for_each(|note| notes.entry(note).or_default().push(run));
+        }
+        let all = runs().count();
+        notes.into_iter().map(move |(note, runs)| match runs[..] {
+            _ if runs.len() >= all => note.clone(),
+            [run] => format!("Run {} ({}): {note}", run.number, run.name),
+            _ => format!(
+                "Runs {}: {note}",
+                figures::some(runs.iter().map(|run| run.number), 5, ", ")
+            ),
+        })
     }
 
     fn is_mostly_untraced(&self) -> bool {

@@ -105,7 +105,7 @@ pub(super) fn read(
     stream: &mut Stream,
     block_size: usize,
     problems: &mut Problems,
-    mut visit: impl FnMut(Event, u32, &mut Problems) -> Result<()>,
+    mut visit: impl FnMut(Event, u32, &mut Problems),
 ) -> Result<u32> {
     const LOST: &str =
         "The regions that were open here are missing, since clang writes each as it ends";
@@ -120,7 +120,10 @@ pub(super) fn read(
             return Ok(line);
         }
         let size = match value(rest) {
-            Some(Ok((event, size))) => visit(event, line, problems).map(|()| Some(size))?,
+            Some(Ok((event, size))) => {
+                visit(event, line, problems);
+                Some(size)
+            }
             Some(Err(_)) => match value::<IgnoredAny>(rest) {
                 Some(Ok((_, size))) => {
                     let event = excerpt(&rest[..size]);

@@ -9,7 +9,7 @@ use nom::multi::{count, fold_many1};
 use nom::sequence::terminated;
 
 use crate::Result;
-use crate::input::{Blocks, Stream, limits, lines};
+use crate::input::{Blocks, Stream, lines};
 use crate::model::{Category, FastMap, Problems, Unit};
 use crate::parse::Settings;
 use crate::parse::outline::{Outline, Subject, Track, Weight};
@@ -103,20 +103,13 @@ impl Report {
 
 pub(in crate::parse) fn parse(stream: Stream, settings: Settings) -> Result<Outline> {
     let mut blocks = Blocks::new(stream, settings.block_size);
-    let (name, mut report, mut number) = (blocks.name().to_owned(), Report::default(), 0);
-    while let Some(block) = blocks.next(number + 1)? {
-        for line in lines(block) {
-            number += 1;
-            report.read(line.trim_ascii_start(), number);
-            limits::NODES.check(
-                report.groups.last().map_or(0, |it| it.entries.len()),
-                &name,
-                number,
-            )?;
-        }
-    }
-    report.end_group(number);
+    let mut report = Report::default();
+    let last = blocks.each_line(|line| {
+        report.read(line.text.trim_ascii_start(), line.number);
+        Ok(())
+    })?;
+    report.end_group(last);
     let Report { groups: tracks, mut problems, .. } = report;
-    let origin = blocks.finish(number, &mut problems);
+    let origin = blocks.finish(last, &mut problems);
     Ok(Outline { origin, grammar: "clang", tracks, notes: vec![FLAT.to_owned()], problems })
 }

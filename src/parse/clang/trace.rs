@@ -43,7 +43,6 @@ struct Lanes {
     tracks: FastMap<Lane, Track>,
     /// clang gives every pair the same id, so they match by position.
     begun: FastMap<Lane, Vec<(u64, Subject, u32)>>,
-    regions: usize,
 }
 
 impl Lanes {
@@ -71,7 +70,6 @@ impl Lanes {
         };
         let track = self.tracks.entry(lane).or_insert_with(|| Track::new(Some(Unit::Seconds)));
         track.push(None, subject, line, Weight::During(Interval { start, end }));
-        self.regions += 1;
         Some(())
     }
 }
@@ -84,7 +82,6 @@ pub(in crate::parse) fn parse(mut stream: Stream, settings: Settings) -> Result<
             if lanes.add(event, line).is_none() {
                 problems.add(line, "a region has no valid start or end, and is left out");
             }
-            limits::NODES.check(lanes.regions, &name, line)
         })?;
     for (_, subject, line) in lanes.begun.into_values().flatten() {
         problems.add(line, format!("a {} region never ends, and is left out", subject.name));

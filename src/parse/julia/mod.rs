@@ -14,7 +14,7 @@ use super::Settings;
 use super::outline::{Outline, Track};
 use super::tokens::excerpt;
 use crate::Result;
-use crate::input::{Blocks, Stream, limits, lines};
+use crate::input::{Blocks, Line, Stream, lines};
 use crate::model::{FastMap, Problems};
 
 /// The sorts of output. A paste may hold several, and each becomes a track.
@@ -100,33 +100,28 @@ pub(super) fn parse(stream: Stream, settings: Settings) -> Result<Outline> {
     let mut blocks = Blocks::new(stream, settings.block_size);
     let name = blocks.name().to_owned();
     let mut readers: FastMap<Form, Box<dyn Reader>> = FastMap::default();
-    let (mut problems, mut number, mut current) = (Problems::default(), 0, None);
-    while let Some(block) = blocks.next(number + 1)? {
-        for line in lines(block) {
-            number += 1;
-            let start = line.trim_ascii_start();
-            current = current.filter(|_| !start.starts_with(b"julia>"));
-            let reader = current.and_then(|index| readers.get_index_mut(index));
-            if start.is_empty()
-                || reader.is_some_and(|(_, it)| it.read(line, number, &mut problems))
-            {
-                continue;
-            }
-            if let Some((form, _)) = Form::of(line) {
-                let entry = readers.entry(form);
-                current = Some(entry.index());
-                entry.or_insert_with(|| form.reader()).read(line, number, &mut problems);
-            } else if current.is_some() && looks_like_a_row(start) {
-                problems.add(number, format!("a damaged row: {}", excerpt(start)));
-            }
+    let (mut problems, mut current) = (Problems::default(), None);
+    let last = blocks.each_line(|Line { text: line, number, .. }| {
+        let start = line.trim_ascii_start();
+        current = current.filter(|_| !start.starts_with(b"julia>"));
+        let reader = current.and_then(|index| readers.get_index_mut(index));
+        if start.is_empty() || reader.is_some_and(|(_, it)| it.read(line, number, &mut problems)) {
+            return Ok(());
         }
-    }
-    let origin = blocks.finish(number, &mut problems);
+        if let Some((form, _)) = Form::of(line) {
+            let entry = readers.entry(form);
+            current = Some(entry.index());
+            entry.or_insert_with(|| form.reader()).read(line, number, &mut problems);
+        } else if current.is_some() && looks_like_a_row(start) {
+            problems.add(number, format!("a damaged row: {}", excerpt(start)));
+        }
+        Ok(())
+    })?;
+    let origin = blocks.finish(last, &mut problems);
     let mut remarks = Remarks { name: &name, notes: Vec::new(), problems };
     let (is_mixed, mut tracks) = (readers.len() > 1, Vec::new());
     for (form, reader) in readers {
         let track = reader.finish(&mut remarks)?;
-        limits::NODES.check(track.entries.len(), &name, number)?;
         tracks.push(Track { name: is_mixed.then(|| form.name().to_owned()), ..track });
     }
     let Remarks { notes, problems, .. } = remarks;

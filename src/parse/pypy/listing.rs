@@ -7,9 +7,9 @@ use nom::combinator::opt;
 use nom::sequence::{preceded, terminated};
 
 use super::body::Body;
-use super::op::{MERGE_POINT, OpLine, offset, op_line, variables};
+use super::op::{MERGE_POINT, offset, op_line, variables};
 use super::shape::Shapes;
-use super::{Anchor, AnchorKind, Header, Listing, Op};
+use super::{Header, Listing};
 use crate::model::Problems;
 use crate::parse::tokens::{address, decimal, excerpt, split_last, text, whole};
 
@@ -82,66 +82,6 @@ impl ListingParser<'_> {
             }
         }
         true
-    }
-}
-
-impl Listing {
-    /// Moves the contents into buffers of their exact size, and keeps these ones to fill again.
-    fn take(&mut self) -> Self {
-        fn exact<T: Clone>(buffer: &mut Vec<T>) -> Vec<T> {
-            let copy = buffer.clone();
-            buffer.clear();
-            copy
-        }
-        let text = self.text.clone();
-        self.text.clear();
-        Self {
-            header: std::mem::take(&mut self.header),
-            line: self.line,
-            inputs: exact(&mut self.inputs),
-            ops: exact(&mut self.ops),
-            end_offset: self.end_offset.take(),
-            args: exact(&mut self.args),
-            anchors: exact(&mut self.anchors),
-            fail_args: exact(&mut self.fail_args),
-            text,
-        }
-    }
-
-    /// Adds an op whose arguments are already in `args`.
-    pub(crate) fn push(&mut self, op: &OpLine, line: u32, shapes: &mut Shapes, keep_text: bool) {
-        if let Some(id) = op.id {
-            let kind = match op.shape.name {
-                b"label" => AnchorKind::Label,
-                b"jump" => AnchorKind::Jump,
-                _ => AnchorKind::Guard,
-            };
-            let fail_args = self.share_fail_args(op.fail_args);
-            self.anchors.push(Anchor { op: self.ops.len() as u32, kind, id, fail_args });
-        }
-        if keep_text && op.shape.name != MERGE_POINT.as_bytes() {
-            let own = text(op.own_text);
-            self.text.extend(own.trim_end_matches([',', ' ']).split('\n'));
-            self.text.push('\n');
-        }
-        self.ops.push(Op {
-            shape: shapes.intern(op.shape),
-            line,
-            offset: op.offset,
-            result: op.result,
-            args_end: self.args.len() as u32,
-        });
-    }
-
-    fn share_fail_args(&mut self, text: &[u8]) -> std::ops::Range<u32> {
-        if let Some(Anchor { fail_args: last, .. }) = self.anchors.last()
-            && self.fail_args[last.start as usize..last.end as usize] == *text
-        {
-            return last.clone();
-        }
-        let start = self.fail_args.len() as u32;
-        self.fail_args.extend_from_slice(text);
-        start..self.fail_args.len() as u32
     }
 }
 

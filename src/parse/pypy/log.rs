@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Shape;
+use super::{Listing, Shape};
 use crate::input::Origin;
 use crate::model::Problems;
 
@@ -131,108 +131,6 @@ pub(crate) enum Content {
     Nanoseconds(u64),
     /// The first line of any other section.
     Message(Box<str>),
-}
-
-/// The optimized ops of one trace.
-#[derive(Debug, Default)]
-pub(crate) struct Listing {
-    pub(crate) header: Header,
-    pub(crate) line: u32,
-    pub(crate) inputs: Vec<Variable>,
-    pub(crate) ops: Vec<Op>,
-    /// The offset just past the last op.
-    pub(crate) end_offset: Option<u32>,
-    /// The arguments of all ops, end to end.
-    pub(crate) args: Vec<Variable>,
-    /// The guards, labels and jumps among the ops.
-    pub(crate) anchors: Vec<Anchor>,
-    /// Fail arguments as text. Few guards have a bridge, so few are ever split.
-    pub(crate) fail_args: Vec<u8>,
-    /// On request, each op but the merge points up to its descr, a line each.
-    pub(crate) text: String,
-}
-
-impl Listing {
-    pub(crate) fn args(&self, op: usize) -> &[Variable] {
-        let start = op.checked_sub(1).map_or(0, |before| self.ops[before].args_end);
-        &self.args[start as usize..self.ops[op].args_end as usize]
-    }
-
-    pub(crate) fn first_arg(&self, op: usize) -> Variable {
-        self.args(op).first().copied().unwrap_or(Variable::NONE)
-    }
-
-    /// For a bridge, the readings of its guard's id.
-    pub(crate) fn guard_ids(&self) -> impl Iterator<Item = u64> + use<> {
-        let ids = if let Header::Bridge { guard } = self.header { guard } else { [None; 2] };
-        ids.into_iter().flatten()
-    }
-
-    /// The values that a guard hands to its bridge, in the order of the bridge's inputs.
-    pub(crate) fn bridge_inputs(&self, guard: &Anchor) -> impl Iterator<Item = Variable> {
-        let text = &self.fail_args[guard.fail_args.start as usize..guard.fail_args.end as usize];
-        super::op::variables(text)
-    }
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Header {
-    Root {
-        number: Option<i64>,
-        is_entry: bool,
-        location: Option<String>,
-    },
-    /// Old logs print the id in decimal or in bare hex, so it can have two readings.
-    Bridge {
-        guard: [Option<u64>; 2],
-    },
-}
-
-impl Default for Header {
-    fn default() -> Self {
-        Self::Root { number: None, is_entry: false, location: None }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Op {
-    /// An index into [`Log::shapes`].
-    pub(crate) shape: u32,
-    pub(crate) line: u32,
-    /// Where its machine code starts, or [`Op::NO_OFFSET`]. For a merge point, its inlining depth.
-    pub(crate) offset: u32,
-    pub(crate) result: Variable,
-    pub(crate) args_end: u32,
-}
-
-impl Op {
-    pub(crate) const NO_OFFSET: u32 = u32::MAX;
-}
-
-/// A variable's number and type, packed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Variable(pub(crate) u32);
-
-impl Variable {
-    /// A constant, or the result of an op that has none.
-    pub(crate) const NONE: Self = Self(u32::MAX);
-}
-
-/// An op that other traces can refer to, or that refers to another trace.
-#[derive(Clone, Debug)]
-pub(crate) struct Anchor {
-    pub(crate) op: u32,
-    pub(crate) kind: AnchorKind,
-    pub(crate) id: u64,
-    /// Neighbouring guards with the same fail arguments share one range.
-    pub(crate) fail_args: Range<u32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum AnchorKind {
-    Guard,
-    Label,
-    Jump,
 }
 
 /// The body of one `jit-tracing` section.

@@ -11,11 +11,14 @@ mod messages;
 mod op;
 mod scan;
 mod shape;
+mod trace;
 
 pub(crate) use log::*;
 pub(crate) use op::{DEBUG, MERGE_POINT, OpLine, arguments, variables};
-use rayon::prelude::*;
 pub(crate) use shape::{Shape, ShapeRef, Shapes};
+pub(crate) use trace::{AnchorKind, Header, Listing, Op, Variable};
+
+use rayon::prelude::*;
 
 use self::body::Body;
 use self::listing::ListingParser;

@@ -50,9 +50,9 @@ type Op<'a> = (
     Option<u64>,
 );
 
+/// With no `<`, nothing in it can end its script element.
 fn block(data: impl Serialize) -> io::Result<String> {
-    let json = askama::filters::json(data).map_err(io::Error::other)?.to_string();
-    Ok(json_escaped(&json).into_owned())
+    Ok(json_escaped(&serde_json::to_string(&data)?).replace('<', r"\u003c"))
 }
 
 /// The page's block of JSON, and one for each loop.

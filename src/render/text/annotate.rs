@@ -2,21 +2,16 @@
 
 use indexmap::IndexMap;
 
-use super::numbers::{count, executions, percent, plural, time, work};
+use super::numbers::{count, executions, percent, plural, some, time, work};
 use super::screen::{BOLD, DIM, HOT, PLACE, PLAIN, Screen, WARM, cut_place};
 use crate::{Activity, LineRow};
 
 fn activities(verb: &str, activities: &[Activity]) -> Option<String> {
-    const SHOWN: usize = 3;
-    let named = activities.iter().take(SHOWN).map(|it| match it.executions {
+    let named = activities.iter().map(|it| match it.executions {
         Some(executions) => format!("{} ×{}", it.label, count(executions)),
         None => it.label.to_owned(),
     });
-    let more = (activities.len() > SHOWN).then(|| format!("{} more", activities.len() - SHOWN));
-    named
-        .chain(more)
-        .reduce(|all, next| format!("{all}, {next}"))
-        .map(|all| format!("{verb} {all}"))
+    (!activities.is_empty()).then(|| format!("{verb} {}", some(named, 3, ", ")))
 }
 
 /// What the JIT did on a line, a phrase each.
@@ -79,11 +74,17 @@ impl Screen {
                 .iter()
                 .all(|row| row.measures.sites.is_none() && row.measures.seconds.is_some());
         let has = |cell: fn(&LineRow) -> Option<u64>| lines.iter().any(|row| cell(row).is_some());
+        let time_title = match (is_sampled, lines.iter().any(|row| row.measures.seconds.is_some()))
+        {
+            (true, true) => "CPU",
+            (true, false) => "self",
+            (false, _) => "time",
+        };
         let columns = [
             ("executions", 10, has(|row| row.measures.executions)),
             ("work", 7, has(|row| row.measures.work)),
             ("guards", 6, has(|row| row.measures.sites.or(row.measures.executions))),
-            (if is_sampled { "CPU" } else { "time" }, 9, has_time),
+            (time_title, if time_title == "self" { 12 } else { 9 }, has_time),
         ];
         let number = |row: &LineRow| row.location.line.or(row.location.first_line);
         let digits =

@@ -1,20 +1,11 @@
 //! Guard sites and map sites.
 
 use super::grid::{Grid, first};
-use super::numbers::{count, executions, grouped, percent};
+use super::numbers::{count, executions, grouped, percent, some};
 use super::screen::{DIM, PLAIN, Screen};
 use crate::{Category, GuardRow, Layout, MapRow};
 
-/// The first few `items` joined, and how many more there are.
-fn some(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
-    const SHOWN: usize = 6;
-    let more = if items.len() > SHOWN {
-        format!("{separator}… {} more", items.len() - SHOWN)
-    } else {
-        String::new()
-    };
-    items.take(SHOWN).collect::<Vec<_>>().join(separator) + &more
-}
+const SHOWN_HOPS: usize = 6;
 
 pub(super) fn guard_class(category: Category, label: &str) -> String {
     if category == Category::Map { format!("map {label}") } else { label.to_owned() }
@@ -38,7 +29,7 @@ impl Screen {
                         row.chain.iter().map(|hop| hop.entries.map_or("?".to_owned(), count));
                     screen.line(&[
                         (PLAIN, "          "),
-                        (DIM, &format!("chain: {}", some(hops, " → "))),
+                        (DIM, &format!("chain: {}", some(hops, SHOWN_HOPS, " → "))),
                     ]);
                 }
             });
@@ -51,7 +42,11 @@ impl Screen {
         let is_uncounted = rows.iter().all(|row| row.measures.executions.is_none());
         let split = |row: &MapRow| {
             let total = row.traffic.iter().map(|&part| part as f64).sum::<f64>().max(1.0);
-            Some(some(row.traffic.iter().map(|&part| percent(part as f64 / total)), " "))
+            Some(some(
+                row.traffic.iter().map(|&part| percent(part as f64 / total)),
+                SHOWN_HOPS,
+                ", ",
+            ))
         };
         Grid::new(rows)
             .number("executions", |row| executions(&row.measures))

@@ -27,14 +27,14 @@ impl<'a> View<'a> {
     /// Compares this view with `after`. `sources` are those of this view and of `after`.
     pub fn diff(&self, after: &Self, sources: [&'a Sources<'a>; 2]) -> Result<Diff<'a>> {
         let views = [self, after];
-        let comparison = Comparison {
-            views,
-            sources,
-            matching: Matching::new(views.map(View::profile)),
-            unit: common_unit(views)?,
-        };
+        let unit = common_unit(views)?;
+        let (matching, [old, new]) = rayon::join(
+            || Matching::new(views.map(View::profile)),
+            || [0, 1].map(|side| views[side].findings(sources[side])),
+        );
+        let comparison = Comparison { views, sources, matching, unit };
         let [before, after] = views.map(|view| view.whole(comparison.unit));
-        let [old, new] = [0, 1].map(|side| views[side].findings(sources[side]));
+
         let gone_findings = comparison.only_in(0, &old, &new);
         let warning_went = gone_findings.iter().any(|finding| finding.severity > Severity::Info);
         Ok(Diff {

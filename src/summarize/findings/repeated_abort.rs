@@ -2,7 +2,7 @@
 
 use super::draft::{Context, Cost, Draft, grouped_by, ranked, severity};
 use super::{Kind, Severity};
-use crate::model::figures::grouped;
+use crate::model::figures::{grouped, some};
 use crate::model::{Abort, Fate, FrameId};
 
 const ABORTS: [f64; 3] = [4.0, 10.0, 500.0];
@@ -82,12 +82,8 @@ fn draft(context: &Context, aborts: &[&Abort]) -> Option<Draft> {
 }
 
 fn blacklisting(context: &Context, starts: &[(FrameId, u64)]) -> Option<String> {
-    const SHOWN: usize = 3;
-    let places = starts
-        .iter()
-        .take(SHOWN)
-        .map(|&(start, _)| context.view.profile.location(start).to_string());
-    let more = (starts.len() > SHOWN).then(|| format!("{} more", starts.len() - SHOWN));
-    let places = places.chain(more).reduce(|all, next| format!("{all}, {next}"))?;
-    Some(format!("Blacklisted as a result, and never compiled from there again: {places}."))
+    let places =
+        some(starts.iter().map(|&(start, _)| context.view.profile.location(start)), 3, ", ");
+    (!starts.is_empty())
+        .then(|| format!("Blacklisted as a result, and never compiled from there again: {places}."))
 }

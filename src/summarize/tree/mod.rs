@@ -7,6 +7,7 @@ mod call_tree;
 mod collect;
 mod rows;
 mod stacks;
+mod timed;
 
 pub use call_tree::CallTree;
 pub use collect::{Of, TreeOptions};
