@@ -186,3 +186,46 @@ fn rows_are_sorted_and_then_limited() {
     let labels = column(&["--sort", "label", "--category", "guard"], "label");
     assert!(labels.is_sorted_by(|a, b| a.as_str() <= b.as_str()));
 }
+
+#[test]
+fn options_may_come_before_the_command() {
+    let expected = text(&["loops", "samples/orders.log", "--format", "csv"]);
+    assert_eq!(text(&["--format", "csv", "loops", "samples/orders.log"]), expected);
+    assert!(text(&["--label", "loops", "samples/orders.log"]).contains("Nothing matches"));
+}
+
+#[test]
+fn findings_sort_from_the_most_severe() {
+    let logs = ["samples/cliffs/many_classes.log.gz", "samples/luajit/luajit2022-v.txt"];
+    let found = rows(&[&["findings", "--sort", "severity"], &logs[..]].concat());
+    let mut severities: Vec<_> = found.iter().map(|row| &row["severity"]).collect();
+    severities.dedup();
+    assert_eq!(severities, ["error", "warning", "info"]);
+}
+
+#[test]
+fn a_sort_is_never_ignored_or_mislabelled() {
+    let show = ["show", "samples/orders.log", "--loop", "1", "--sort", "entries"];
+    assert!(error(&show).contains("--format csv"));
+    assert!(text(&["samples/aborts.log"]).contains("HOT LOOPS by work"));
+    assert!(!text(&["samples/aborts.log", "--sort", "iterations"]).contains("by work"));
+}
+
+#[test]
+fn no_column_of_numbers_goes_unsaid() {
+    let list = text(&["events", "samples/orders.log", "--list", "--limit", "0"]);
+    let titles = list.lines().next().unwrap();
+    assert!(["executions", "time", "decision"].iter().all(|it| titles.contains(it)), "{titles}");
+    let narrow = finish(command(&["loops", "samples/guard_kinds.log"]).env("COLUMNS", "70")).stdout;
+    let (table, rest) = narrow.split_once("A wider screen also shows: ").unwrap();
+    assert!(!table.contains("calls") && rest.contains("calls"), "{narrow}");
+}
+
+#[test]
+fn csv_holds_what_was_asked_for() {
+    let costs = text(&["report", "samples/before.folded.txt", "--format", "csv"]);
+    assert_eq!(costs, text(&["events", "samples/before.folded.txt", "--format", "csv"]));
+    let ops = run(&["show", "samples/v8/mega.log.gz", "--loop", "1", "--ops", "--format", "csv"]);
+    assert!(ops.stdout.starts_with("trace,line,text,") && ops.stdout.lines().count() == 1);
+    assert!(ops.stderr.contains("no op of this loop"), "{ops:?}");
+}

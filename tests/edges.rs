@@ -93,11 +93,10 @@ fn an_empty_answer_says_why() {
 fn the_manual_names_every_command() {
     let (page, completions) = (text(&["man"]), text(&["completions", "bash"]));
     for command in ["report", "findings", "record", "export"] {
-        assert!(
-            page.contains(&format!("JITLENS {}", command.to_uppercase()))
-                && completions.contains(command)
-        );
+        assert!(page.contains(&format!(".SS {command}\n")) && completions.contains(command));
     }
+    assert_eq!(page.matches(r"\-\-my\-code").count(), 1);
+    assert!(completions.contains("info warning error") && completions.contains("time work"));
 }
 
 #[test]

@@ -27,6 +27,7 @@ fn result(log: &[u8]) -> Value {
     json!({
         "events": view.events(&[Key::Label, Key::Loop, Key::Location]),
         "loops": view.loops().ok(),
+        "tracks": tree.as_ref().map(|tree| tree.notes()),
         "tree": tree.as_ref().map(|tree| tree.top_down(0.0).collect::<Vec<_>>()),
         "problems": profile.problems().iter().map(|it| &it.message).collect::<Vec<_>>(),
     })
@@ -82,6 +83,16 @@ fn a_byte_order_mark_names_the_encoding() {
 #[test]
 fn colour_codes_change_nothing() {
     reads_the_same(|text| each_line(text, |line| format!("\x1b[1;32m{line}\x1b[0m\x1b[K")));
+    reads_the_same(|text| each_line(text, |line| format!("\x1b[38:5:196m{line}\x1b(B\x1b[m")));
+}
+
+#[test]
+fn a_shells_own_codes_in_a_terminal_capture_change_nothing() {
+    for title in ["\x1b]0;me@host: ~\x07", "\x1b]2;run\x1b\\"] {
+        reads_the_same(|text| {
+            format!("{title}\x1b[?2004l\r{}\x1b[?2004h", text.replace('\n', "\r\n"))
+        });
+    }
 }
 
 #[test]
@@ -89,15 +100,13 @@ fn the_programs_own_output_changes_no_number() {
     const OUTPUT: &str = "Loaded the orders, naïvely\n";
     for name in TEXT_SAMPLES {
         let text = sample_text(name);
-        // clang writes a centred title and the rule above it in one piece.
         let lines = text.split_inclusive('\n').enumerate();
+        let is_interrupted = |n: usize, line: &str| n.is_multiple_of(7) || line.contains(" report");
         let mixed: String = lines
-            .flat_map(|(n, line)| {
-                [if n % 7 == 0 && !line.starts_with("      ") { OUTPUT } else { "" }, line]
-            })
+            .flat_map(|(n, line)| [if is_interrupted(n, line) { OUTPUT } else { "" }, line])
             .collect();
         let (clean, mixed) = (result(text.as_bytes()), result((mixed + "\n" + OUTPUT).as_bytes()));
-        for part in ["events", "loops", "tree"] {
+        for part in ["events", "loops", "tree", "tracks"] {
             assert!(clean[part] == mixed[part], "{name}: {part}; {}", mixed["problems"]);
         }
     }
@@ -111,6 +120,18 @@ fn text_that_cannot_be_split_into_lines_is_refused_with_the_cause() {
             (text.replace('\n', "\r").into_bytes(), "carriage return"),
             (utf16(&text, u16::to_le_bytes), "UTF-16"),
             (utf16(&text, u16::to_be_bytes), "UTF-16"),
+            (
+                "\u{feff}"
+                    .chars()
+                    .chain(text.chars())
+                    .flat_map(|it| u32::from(it).to_le_bytes())
+                    .collect(),
+                "UTF-32",
+            ),
+            (
+                [b"P*M\x18\x04\0\0\0size", &*compressed(text.as_bytes(), Format::Zstd)].concat(),
+                "pzstd",
+            ),
         ] {
             let found = result(&saved);
             let is_named = found.as_str().is_some_and(|error| error.contains(cause));
@@ -285,7 +306,8 @@ fn counts_that_add_up_past_64_bits_are_a_problem() {
 }
 
 /// Sets the window's title, clears the screen in C1 form, returns the cursor and reverses the text.
-const HOSTILE: &str = "\x1b]0;owned\x07\u{9b}2J\r\x08\u{202e}";
+/// Unlike a colour code, none of this is taken out of a log.
+const HOSTILE: &str = "\x1bPowned\x07\u{9b}2J\r\x08\u{202e}";
 
 #[cfg(unix)]
 #[test]
@@ -309,7 +331,7 @@ fn control_characters_never_reach_the_terminal() {
         assert!(!shown.is_empty() && !shown.contains(acts), "{args:?}: {shown:?}");
         shown
     };
-    assert!(check(&["annotate", &log]).contains(r"def f(): # \u{1b}]0;owned"));
+    assert!(check(&["annotate", &log]).contains(r"def f(): # \u{1b}Powned"));
     let questions = [
         "report",
         "loops",
@@ -357,4 +379,17 @@ fn no_csv_cell_is_a_formula() {
             );
         }
     }
+}
+
+#[test]
+fn a_time_or_counter_out_of_range_is_a_problem_and_brings_no_false_advice() {
+    let statement = b"#= 99999999999999999999999999.0 ms =# precompile(Tuple{typeof(f), Int64})\n";
+    let profile = read(statement, BLOCK).unwrap();
+    assert!(profile.problems()[0].message.contains("out of range"));
+    assert_eq!(profile.all().events(&[Key::Label])[0].measures.seconds, None);
+
+    let log = loop_at("f").replace(":1\n", ":9223372036854775808\n").replace(":500", ":1e99");
+    let profile = read(log.as_bytes(), BLOCK).unwrap();
+    assert_eq!(profile.problems().len(), 2);
+    assert!(!profile.all().notes().iter().any(|note| note.contains("empty")));
 }

@@ -7,21 +7,27 @@ use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use jitlens::render::printable;
 use jitlens::{Key, Severity};
 
-use crate::flags::{InputArgs, OutputArgs, ShapeArgs, WeightArgs, percent};
+use crate::flags::{InputArgs, OutputArgs, ShapeArgs, WeightArgs, one_of, percent};
 
-const EXAMPLES: &str = "\
-Examples:
-  jitlens record -- pypy3 app.py            run a program, and report on it
-  jitlens app.log                           report on a log or a recorded folder
-  jitlens show app.log --loop 19 --ops      one loop, with its ops
-  jitlens events app.log --label 'map: *' --by label,loop
+pub(crate) const USAGE: &str = "jitlens [COMMAND] [OPTIONS] <LOG>...";
 
-Exit status: 0 for success, 1 when a --fail-* gate trips or --strict met a problem, 2 for an error.";
+pub(crate) const EXAMPLES: &str = "\
+jitlens record -- pypy3 app.py            run a program, and report on it
+jitlens app.log                           report on a log or a recorded folder
+jitlens show app.log --loop 19 --ops      one loop, with its ops
+jitlens events app.log --label 'map: *' --by label,loop";
+
+pub(crate) const EXIT_STATUS: &str =
+    "0 for success, 1 when a --fail-* gate trips or --strict met a problem, 2 for an error.";
+
+fn after_help() -> String {
+    format!("Examples:\n  {}\n\nExit status: {EXIT_STATUS}", EXAMPLES.replace('\n', "\n  "))
+}
 
 /// Reads a JIT's log and says which source line to change.
 #[derive(Debug, Parser)]
-#[command(version, arg_required_else_help = true, max_term_width = 100, after_help = EXAMPLES)]
-#[command(override_usage = "jitlens [COMMAND] [OPTIONS] <LOG>...")]
+#[command(version, arg_required_else_help = true, max_term_width = 100, after_help = after_help())]
+#[command(override_usage = USAGE)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -61,8 +67,9 @@ pub(crate) enum Command {
     Events {
         #[command(flatten)]
         query: Query,
-        /// Group by label, category, loop, location, arg or run; several with commas
+        /// What to group by; several with commas
         #[arg(long, value_name = "KEYS", value_delimiter = ',', default_value = "label")]
+        #[arg(value_parser = one_of::<Key>(["label", "category", "loop", "location", "arg", "run"]))]
         by: Vec<Key>,
         /// A row for each event, in log order
         #[arg(long, conflicts_with = "by")]
@@ -82,8 +89,8 @@ pub(crate) enum Command {
     Findings {
         #[command(flatten)]
         query: Query,
-        /// Exit with 1 on a finding of this severity or worse: info, warning or error
-        #[arg(long, value_name = "SEVERITY")]
+        /// Exit with 1 on a finding of this severity or worse
+        #[arg(long, value_name = "SEVERITY", value_parser = one_of::<Severity>(["info", "warning", "error"]))]
         fail_on: Option<Severity>,
     },
     /// A call tree with self and total for each node
@@ -196,6 +203,11 @@ impl Cli {
         let mut args: Vec<OsString> = std::env::args_os().collect();
         if args.get(1).is_some_and(|first| !names_command(&first.to_string_lossy())) {
             args.insert(1, "report".into());
+            if args[2].as_encoded_bytes().starts_with(b"--")
+                && let Some(at) = misplaced_command(&args)
+            {
+                args[1] = args.remove(at);
+            }
         }
         Self::try_parse_from(&args).unwrap_or_else(|error| {
             // clap quotes the argument at fault, which can be a file's name.
@@ -203,6 +215,14 @@ impl Cli {
             Self::try_parse_from(shown).err().unwrap_or(error).exit()
         })
     }
+}
+
+/// Where a command comes after options, and so would be taken for a missing log.
+fn misplaced_command(args: &[OsString]) -> Option<usize> {
+    let Command::Report(query) = Cli::try_parse_from(args).ok()?.command else { return None };
+    let first = query.logs.first().filter(|log| !log.exists())?;
+    Cli::command().find_subcommand(first)?;
+    args.iter().skip(2).position(|arg| arg == first).map(|at| at + 2)
 }
 
 /// Whether `word` is a command, or a slip of one that clap should correct.

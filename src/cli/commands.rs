@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use jitlens::render::{self, text::Screen};
-use jitlens::{Key, Profile, Report, Severity, Sources, View};
+use jitlens::{Key, LoopDetail, Profile, Report, Severity, Sources, View};
 
 use crate::args::{Command, Query};
 use crate::flags::{Format, InputArgs};
@@ -35,7 +35,17 @@ pub(crate) fn run(command: Command) -> Result<u8> {
             let [id] = &query.input.loops[..] else {
                 bail!("show takes one --loop; `jitlens loops` takes several")
             };
-            ask(&query, ops, |view, sources, output| show(view, sources, output, id, !no_fold))
+            ensure!(
+                query.output.sort.is_none() || query.output.format == Format::Csv,
+                "show keeps the order of a loop's bridges and ops; --sort needs --format csv"
+            );
+            ask(&query, ops, |view, sources, output| {
+                let detail = view.loop_detail(id, sources)?;
+                if ops {
+                    explain_if_empty(&detail.ops, view, output, "op of this loop");
+                }
+                show(detail, output, ops, !no_fold)
+            })
         }
         Command::Events { query, list: true, .. } => {
             ask(&query, false, |view, _, output| list(view, output))
@@ -155,6 +165,9 @@ fn show_command(logs: &[PathBuf], id: &str) -> Option<String> {
 
 fn report(view: &View, sources: &Sources, output: &Output, logs: &[PathBuf]) -> Result<()> {
     let mut report = view.report(sources);
+    if output.args.format == Format::Csv && !report.costs.is_empty() {
+        return output.table(report.costs, 0, |_, _, _| {});
+    }
     report.loops = output.sorted(report.loops)?;
     output.print(report.loops.iter(), &report, |screen| {
         draw_report(screen, &report, output.limit(REPORT_LOOPS), logs)
@@ -168,10 +181,9 @@ pub(crate) fn draw_report(screen: &mut Screen, report: &Report, limit: usize, lo
     }
 }
 
-fn show(view: &View, sources: &Sources, output: &Output, id: &str, fold: bool) -> Result<()> {
-    let detail = view.loop_detail(id, sources)?;
+fn show(detail: LoopDetail, output: &Output, ops: bool, fold: bool) -> Result<()> {
     match output.args.format {
-        Format::Csv if detail.ops.is_empty() => output.table(detail.traces, 0, |_, _, _| {}),
+        Format::Csv if !ops => output.table(detail.traces, 0, |_, _, _| {}),
         Format::Csv => output.table(detail.ops, 0, |_, _, _| {}),
         _ => output.print([&detail.summary].into_iter(), &detail, |screen| {
             screen.loop_detail(&detail, output.limit(20), fold)

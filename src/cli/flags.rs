@@ -1,14 +1,16 @@
 //! The groups of flags that several commands share.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use jitlens::{Category, Filter, Grammar, Of, ReadOptions, TreeOptions};
 
 #[derive(Debug, Args)]
 pub(crate) struct WeightArgs {
-    /// What the tree weighs: time or work [default: time, where the log has any]
-    #[arg(long, value_name = "WHAT")]
+    /// What the tree weighs [default: time, where the log has any]
+    #[arg(long, value_name = "WHAT", value_parser = one_of::<Of>(["time", "work"]))]
     of: Option<Of>,
     /// For a log that measures the same time in several ways: part of one track's name
     #[arg(long, value_name = "NAME")]
@@ -52,7 +54,7 @@ pub(crate) struct OutputArgs {
     /// How to print the rows
     #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     pub(crate) format: Format,
-    /// Sort by a column of the CSV output: numbers from the largest, text from the first
+    /// Sort by location or a column of the CSV output: numbers from the largest, text from the first
     #[arg(long, value_name = "COLUMN", help_heading = "Output")]
     pub(crate) sort: Option<String>,
     /// Show at most this many rows; 0 shows all [default: a screenful of text, all JSON and CSV]
@@ -71,8 +73,9 @@ pub(crate) struct InputArgs {
     /// Leave out events whose label matches this glob
     #[arg(long = "exclude-label", value_name = "GLOB", help_heading = "Filters")]
     exclude_labels: Vec<String>,
-    /// Keep a category, such as debug, map, guard, call, alloc, compile, abort or gc
+    /// Keep a category
     #[arg(long = "category", value_name = "NAME", value_delimiter = ',', help_heading = "Filters")]
+    #[arg(value_parser = one_of::<Category>(Category::ALL.map(Category::name)))]
     categories: Vec<Category>,
     /// Keep one loop
     #[arg(long = "loop", value_name = "ID", value_delimiter = ',', help_heading = "Filters")]
@@ -83,11 +86,11 @@ pub(crate) struct InputArgs {
     /// Keep the functions whose name matches this glob
     #[arg(long = "function", value_name = "GLOB", help_heading = "Filters")]
     functions: Vec<String>,
-    /// Keep what happened from this time on, such as 1.5 or 200ms
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Filters")]
+    /// Keep what happened from this time on, such as 1.5 (seconds) or 200ms
+    #[arg(long, value_name = "TIME", value_parser = seconds, help_heading = "Filters")]
     since: Option<f64>,
     /// Keep what happened up to this time
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Filters")]
+    #[arg(long, value_name = "TIME", value_parser = seconds, help_heading = "Filters")]
     until: Option<f64>,
     /// Charge library code to the nearest calling line of yours
     #[arg(long, help_heading = "Filters")]
@@ -104,6 +107,14 @@ pub(crate) struct InputArgs {
     /// Exit with 1 if a log has any problem
     #[arg(long, help_heading = "Input")]
     pub(crate) strict: bool,
+}
+
+/// Help and completions list the `names`.
+pub(crate) fn one_of<T>(names: impl Into<PossibleValuesParser>) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = jitlens::Error> + Clone + Send + Sync + 'static,
+{
+    names.into().try_map(|name| name.parse::<T>())
 }
 
 fn seconds(text: &str) -> Result<f64, String> {

@@ -83,10 +83,12 @@ impl<'a> Blocks<'a> {
     }
 }
 
+/// Also without the other codes in a terminal capture: cursor, mode, window title and character set.
 pub(crate) fn without_colour(text: &[u8]) -> Cow<'_, [u8]> {
-    static COLOUR: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[mK]").expect("a valid pattern"));
-    if memchr(0x1b, text).is_none() { Cow::Borrowed(text) } else { COLOUR.replace_all(text, b"") }
+    const CODE: &str =
+        r"(?-u)\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0B]|[=>78])\r?";
+    static CODES: LazyLock<Regex> = LazyLock::new(|| Regex::new(CODE).expect("a valid pattern"));
+    if memchr(0x1b, text).is_none() { Cow::Borrowed(text) } else { CODES.replace_all(text, b"") }
 }
 
 /// The lines of `text`, without line endings or trailing spaces.

@@ -66,35 +66,39 @@ pub(crate) fn parse(mut stream: Stream, settings: Settings) -> Result<Log> {
         let head = stream.peek(size);
         let (is_all, plain) = (head.len() < size, without_colour(head));
         let last_resort = (is_all || size >= LAST_RESORT.1).then_some(&LAST_RESORT.0);
-        // Such text would pass for a log of one line.
-        let has_cr_lines = memchr(b'\n', &plain).is_none()
-            && memchr(b'\r', plain.trim_ascii()).is_some()
-            && !jitlog::recognises(&plain);
-        if !has_cr_lines
-            && let Some(format) =
-                FORMATS.iter().chain(last_resort).find(|format| (format.recognises)(&plain))
-        {
+        let misfit = misfit(&plain).filter(|_| !jitlog::recognises(&plain));
+        let found = FORMATS.iter().chain(last_resort).find(|format| (format.recognises)(&plain));
+        if let (Some(format), None) = (found, misfit) {
             return (format.parse)(stream, settings);
         }
         if is_all || size >= limits::LINE.value {
-            let is_blank = plain.trim_ascii().is_empty();
-            let is_utf16 = plain.len() > 2
-                && plain.chunks_exact(2).take(8).all(|pair| (pair[0] == 0) != (pair[1] == 0));
-            let reason = match &stream.damage {
-                Some(damage) => format!("it is cut or damaged before any log starts: {damage}"),
-                None if is_blank => "it is empty".to_owned(),
-                None if is_utf16 => {
-                    "it looks like UTF-16 with no byte order mark: save it as UTF-8".to_owned()
-                }
-                None if has_cr_lines => {
-                    "its lines end in a carriage return alone: save it with LF or CRLF".to_owned()
-                }
-                None if is_all => "it is not a log in a format that jitlens reads".to_owned(),
-                None => "no log starts within the limit of 64 MiB from its beginning".to_owned(),
+            let reason = match (misfit, plain.trim_ascii().is_empty(), is_all) {
+                (Some(misfit), ..) => misfit,
+                (_, true, _) => "it is empty",
+                (_, _, true) => "it is not a log in a format that jitlens reads",
+                _ => "no log starts within the limit of 64 MiB from its beginning",
             };
+            let damage = stream.damage.as_ref();
+            let reason = damage.map_or(reason.to_owned(), |damage| {
+                format!("it is cut, or cannot be unpacked, before any log starts: {damage}")
+            });
             return Err(Error::NotALog { name: stream.name, reason });
         }
         size *= 8;
+    }
+}
+
+/// Why `head` is no text that the parsers can read, though parts of it may pass for a log.
+fn misfit(head: &[u8]) -> Option<&'static str> {
+    let has_wide_start = || head.chunks_exact(2).take(8).all(|it| (it[0] == 0) != (it[1] == 0));
+    if head.starts_with(b"P*M\x18") {
+        Some("it is from pzstd: pipe it through `zstd -dc`")
+    } else if head.len() > 2 && has_wide_start() {
+        Some("it looks like UTF-32, or UTF-16 with no byte order mark: save it as UTF-8")
+    } else if memchr(b'\n', head).is_none() && memchr(b'\r', head.trim_ascii()).is_some() {
+        Some("its lines end in a carriage return alone: save it with LF or CRLF")
+    } else {
+        None
     }
 }
 

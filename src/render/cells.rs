@@ -15,6 +15,8 @@ pub enum Cell<'a> {
     Number(f64),
     Flag(bool),
     Text(&'a str),
+    /// A name that sorts by its rank.
+    Level(&'a str, u8),
     List(&'a dyn List),
 }
 
@@ -54,7 +56,8 @@ single! {
     f64: &number => Cell::Number(number);
     bool: &flag => Cell::Flag(flag);
     str, String: text => Cell::Text(text);
-    Category, Kind, LoopKind, Outcome, Severity, Status, Subject: &it => Cell::Text(it.into());
+    Category, Kind, LoopKind, Outcome, Status, Subject: &it => Cell::Text(it.into());
+    Severity: &it => Cell::Level(it.into(), it as u8);
 }
 
 pub trait List {

@@ -33,7 +33,7 @@ fn push(record: &mut ByteRecord, cell: Cell, joined: &mut String) {
         Cell::Count(count) => record.push_field(itoa::Buffer::new().format(count).as_bytes()),
         Cell::Number(number) => record.push_field(number.to_string().as_bytes()),
         Cell::Flag(flag) => record.push_field(if flag { b"true" } else { b"false" }),
-        Cell::Text(text) => push_text(record, text),
+        Cell::Text(text) | Cell::Level(text, _) => push_text(record, text),
         Cell::List(list) => {
             joined.clear();
             list.join(joined);

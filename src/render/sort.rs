@@ -74,6 +74,7 @@ impl Key {
             Cell::Count(count) => self.sign * count as f64,
             Cell::Number(number) => self.sign * number,
             Cell::Flag(flag) => self.sign * f64::from(flag),
+            Cell::Level(_, rank) => self.sign * f64::from(rank),
             Cell::List(list) => self.sign * list.count() as f64,
             Cell::Text(text) => {
                 let known = self.texts.get_index_of(text);

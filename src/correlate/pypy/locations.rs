@@ -16,16 +16,18 @@ pub(super) struct Locations<'a> {
     frames: FastMap<Cow<'a, str>, FrameId>,
 }
 
-fn dotted(text: &str) -> Cow<'_, str> {
-    if text.contains(',') { text.replace(',', ".").into() } else { text.into() }
+fn dotted<'a>(text: impl Into<Cow<'a, str>>) -> Cow<'a, str> {
+    let text = text.into();
+    if text.contains(',') { text.replace(',', ".").into() } else { text }
 }
 
 impl<'a> Locations<'a> {
     pub(super) fn new(profile: &mut Profile, grammar: &'a Grammar, logs: &'a [Log]) -> Self {
-        let mut texts: FastMap<Cow<str>, &str> = FastMap::default();
-        let shapes =
-            logs.iter().flat_map(|log| &log.shapes).filter(|shape| shape.name == MERGE_POINT);
-        texts.extend(shapes.map(|shape| (dotted(&shape.subject), shape.subject.as_str())));
+        let shapes = logs.iter().flat_map(|log| &log.shapes);
+        let shapes = shapes.filter(|shape| shape.parts().name == MERGE_POINT.as_bytes());
+        let texts = shapes.map(|shape| shape.text().subject);
+        let mut texts: FastMap<Cow<str>, Cow<str>> =
+            texts.map(|text| (dotted(text.clone()), text)).collect();
         for (_, content) in logs.iter().flat_map(|log| &log.contents) {
             let spellings = match content {
                 Content::Attempt(attempt) => attempt.spellings.as_slice(),
@@ -37,11 +39,11 @@ impl<'a> Locations<'a> {
             };
             for spelling in spellings {
                 if let Some(text) = texts.get_mut(&dotted(spelling)) {
-                    *text = spelling;
+                    *text = spelling.into();
                 }
             }
         }
-        let spelled: Vec<&str> = texts.values().copied().collect();
+        let (keys, spelled): (Vec<Cow<str>>, Vec<Cow<str>>) = texts.into_iter().unzip();
         let places: Vec<Place> = spelled
             .par_iter()
             .with_min_len(512)
@@ -51,7 +53,7 @@ impl<'a> Locations<'a> {
             places.iter().filter_map(|place| place.file).filter(|file| file.contains(','));
         let true_files: FastMap<Cow<str>, &str> =
             with_comma.map(|file| (dotted(file), file)).collect();
-        let frames = texts.into_iter().zip(places).map(|((key, text), place)| {
+        let frames = keys.into_iter().zip(&spelled).zip(places).map(|((key, text), place)| {
             let file = place.file.map(|file| true_files.get(file).copied().unwrap_or(file));
             (key, profile.add_frame(grammar, text, Place { file, ..place }))
         });
@@ -71,7 +73,7 @@ impl<'a> Locations<'a> {
     /// The first of `lines` that is known to be a location, else the first.
     pub(super) fn best(&mut self, profile: &mut Profile, lines: &[String]) -> Option<FrameId> {
         let is_location = |line: &&String| {
-            self.frames.contains_key(&*dotted(line))
+            self.frames.contains_key(&*dotted(*line))
                 || self.grammar.place(line).is_some_and(|place| !place.is_built_in)
         };
         let line = lines.iter().find(is_location).or(lines.first())?;

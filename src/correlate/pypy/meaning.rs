@@ -5,7 +5,7 @@ use super::locations::Locations;
 use super::names::{allocated_type, callee_name, field, role};
 use crate::grammar::Grammar;
 use crate::model::{ARG_SEPARATOR, Access, Category, FastMap, FrameId, Profile, Text, labels};
-use crate::parse::pypy::{DEBUG, MERGE_POINT, Shape};
+use crate::parse::pypy::{DEBUG, MERGE_POINT, Shape, ShapeText};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
@@ -117,7 +117,8 @@ impl<'a, 'b> Meanings<'a, 'b> {
     }
 
     pub(super) fn of(&mut self, shape: &Shape) -> Meaning {
-        match shape.name.as_str() {
+        let shape = &shape.text();
+        match &*shape.name {
             MERGE_POINT => self.merge_point(&shape.subject),
             DEBUG => self.debug(shape),
             _ => self.op(shape),
@@ -142,7 +143,7 @@ impl<'a, 'b> Meanings<'a, 'b> {
         Meaning { role, ..*common }
     }
 
-    fn debug(&mut self, shape: &Shape) -> Meaning {
+    fn debug(&mut self, shape: &ShapeText) -> Meaning {
         let (texts, message) = (&mut self.profile.texts, shape.subject.replace(',', "."));
         let label = texts.add(&message);
         let rule = self.grammar.debug.iter().find(|rule| message.starts_with(&rule.label));
@@ -156,7 +157,7 @@ impl<'a, 'b> Meanings<'a, 'b> {
         }
     }
 
-    fn op(&mut self, shape: &Shape) -> Meaning {
+    fn op(&mut self, shape: &ShapeText) -> Meaning {
         let ((role, category), (field, offset)) = (role(&shape.name), field(&shape.detail));
         let texts = &mut self.profile.texts;
         let target = shape.detail.strip_prefix("<Loop").and_then(|rest| rest.strip_suffix('>'));
@@ -202,7 +203,7 @@ impl<'a, 'b> Meanings<'a, 'b> {
             meaning.args = Some(texts.add(&field[path.len() - class.len()..]));
         }
         meaning.is_noise = self.grammar.noise.iter().any(|part| {
-            [&shape.name, field, &shape.subject].iter().any(|text| text.contains(part))
+            [&*shape.name, field, &shape.subject].iter().any(|text| text.contains(part))
         });
         meaning.result = self.guards.result_of(
             &shape.name,

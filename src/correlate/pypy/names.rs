@@ -2,7 +2,7 @@
 
 use super::meaning::Role;
 use crate::model::{Category, labels};
-use crate::parse::pypy::Shape;
+use crate::parse::pypy::ShapeText;
 
 pub(super) fn role(name: &str) -> (Role, Category) {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
@@ -69,8 +69,8 @@ pub(super) fn field(descr: &str) -> (&str, u32) {
     }
 }
 
-pub(super) fn allocated_type(shape: &Shape) -> &str {
-    match shape.name.as_str() {
+pub(super) fn allocated_type<'a>(shape: &'a ShapeText) -> &'a str {
+    match &*shape.name {
         _ if !shape.subject.is_empty() => &shape.subject,
         "newstr" | "newunicode" => "string",
         "new" | "new_with_vtable" => "object",
@@ -79,8 +79,8 @@ pub(super) fn allocated_type(shape: &Shape) -> &str {
 }
 
 /// A callee's name without what the translator added.
-pub(super) fn callee_name(shape: &Shape) -> &str {
-    let callee = shape.subject.as_str();
+pub(super) fn callee_name<'a>(shape: &'a ShapeText) -> &'a str {
+    let callee = &*shape.subject;
     match callee {
         "" if shape.name.starts_with("call_release_gil") => return "external function",
         "" if shape.name.starts_with("call_may_force") => return labels::INDIRECT_CALL,

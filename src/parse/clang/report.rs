@@ -61,6 +61,11 @@ struct Report {
 
 impl Report {
     fn read(&mut self, line: &[u8], number: u32) {
+        // A title is in the middle of 80 columns, which tells it from other output beside it.
+        let (width, line) = (line.len(), line.trim_ascii_start());
+        let is_centred = !line.is_empty()
+            && width > line.len()
+            && (width - line.len()) == 80usize.saturating_sub(line.len()) / 2;
         let follows_rule = std::mem::replace(&mut self.follows_rule, line.starts_with(b"===---"));
         if let Some(counts) = header(line) {
             self.start_group(counts, number);
@@ -75,7 +80,7 @@ impl Report {
                     Weight::Flat { own: (!WRAPPERS.contains(&name)).then_some(wall), total: wall };
                 group.push(None, Subject::named(Category::Compile, text(name)), number, weight);
             }
-        } else if follows_rule && self.title.is_none() {
+        } else if (is_centred && self.open.is_none()) || (follows_rule && self.title.is_none()) {
             self.title = Some(text(line).trim_matches(['.', ' ']).to_owned());
         } else if self.open.is_some()
             && line.first().is_some_and(u8::is_ascii_digit)
@@ -105,7 +110,7 @@ pub(in crate::parse) fn parse(stream: Stream, settings: Settings) -> Result<Outl
     let mut blocks = Blocks::new(stream, settings.block_size);
     let mut report = Report::default();
     let last = blocks.each_line(|line| {
-        report.read(line.text.trim_ascii_start(), line.number);
+        report.read(line.text, line.number);
         Ok(())
     })?;
     report.end_group(last);

@@ -137,7 +137,7 @@ fn nest(written: &[Entry], name: &str) -> Result<Vec<Entry>> {
             weight: Weight::During(Interval { start, end }),
             ..written[position]
         });
-        limits::OPEN_SECTIONS.check(open.len(), name, written[position].line)?;
+        limits::DEPTH.check(open.len(), name, written[position].line)?;
     }
     Ok(entries)
 }

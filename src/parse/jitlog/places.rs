@@ -7,7 +7,6 @@
 use super::record::{Field, FieldKind, field};
 use crate::model::FastMap;
 use crate::parse::pypy::{MERGE_POINT, Shape, ShapeRef, Shapes};
-use crate::parse::tokens::text;
 
 /// Longer text is left blank. One byte of the log can repeat a prefix, so this bounds memory.
 const LONGEST_FIELD: usize = 1024;
@@ -112,8 +111,8 @@ impl Places {
                 b" ",
                 opcode,
             ];
-            let shape = &mut shapes[shape as usize];
-            (shape.subject, shape.detail) = (text(&parts.concat()).into_owned(), String::new());
+            let (name, subject) = (MERGE_POINT.as_bytes(), &parts.concat());
+            shapes[shape as usize] = ShapeRef { name, subject, detail: b"" }.into();
         }
     }
 }

@@ -198,13 +198,13 @@ impl Traces {
         }
         self.close_run();
         problems.merge(self.problems);
-        let mut shapes = self.shapes.into_text();
+        let mut shapes = self.shapes.into_vec();
         self.places.spell(&mut shapes);
         for (index, shape) in self.headings {
             if let Content::Listing(listing) = &mut self.contents[index].1
                 && let Header::Root { location, .. } = &mut listing.header
             {
-                *location = Some(shapes[shape as usize].subject.clone());
+                *location = Some(shapes[shape as usize].text().subject.into_owned());
             }
         }
         let section = |((line, content), step): (&(u32, Content), u32)| Section {

@@ -4,13 +4,14 @@ use nom::Parser;
 use nom::bytes::complete::{tag, take_until};
 use nom::character::complete::space0;
 use nom::combinator::opt;
+use nom::number::complete::double;
 use nom::sequence::delimited;
 
 use super::{Reader, Remarks};
 use crate::Result;
 use crate::model::{Category, Problems, Unit};
 use crate::parse::outline::{Subject, Track, Weight};
-use crate::parse::tokens::{Parsed, excerpt, seconds, text};
+use crate::parse::tokens::{Parsed, excerpt, nanoseconds, seconds, text};
 
 const ENTRY_POINTS: &str = "@snoopi lists entry points only, each with all that was inferred below it. For the nested form, record tinf = @snoop_inference f() (@snoopi_deep in SnoopCompile 2) and write it with print_tree(io, tinf; maxdepth=1000).";
 const ELIDED: &str = "The REPL left rows out of this list, and their time is missing. To get all, use foreach(println, list).";
@@ -77,21 +78,20 @@ impl Reader for EntryPoints {
 }
 
 pub(super) struct Statement<'a> {
-    nanoseconds: Option<u64>,
+    milliseconds: Option<f64>,
     types: &'a [u8],
     is_recompile: bool,
 }
 
 /// `[#= MILLISECONDS ms =# ]precompile(Tuple{TYPES})[ # recompile]`
 pub(super) fn statement(line: &[u8]) -> Option<Statement<'_>> {
-    let time =
-        delimited((tag("#="), space0), seconds.map(|as_seconds| as_seconds / 1000), tag(" ms =# "));
-    let (rest, (nanoseconds, _)) =
+    let time = delimited((tag::<_, _, ()>("#="), space0), double, tag(" ms =# "));
+    let (rest, (milliseconds, _)) =
         (opt(time), tag("precompile(Tuple{")).parse_complete(line).ok()?;
     let unmarked = rest.strip_suffix(b" # recompile");
     let types = unmarked.unwrap_or(rest).strip_suffix(b")")?;
     let types = types.strip_suffix(b"}").unwrap_or(types);
-    Some(Statement { nanoseconds, types, is_recompile: unmarked.is_some() })
+    Some(Statement { milliseconds, types, is_recompile: unmarked.is_some() })
 }
 
 /// `typeof(f), A, B` reads better as `f(A, B)`.
@@ -112,8 +112,12 @@ impl Default for Statements {
 }
 
 impl Reader for Statements {
-    fn read(&mut self, line: &[u8], number: u32, _: &mut Problems) -> bool {
+    fn read(&mut self, line: &[u8], number: u32, problems: &mut Problems) -> bool {
         let Some(statement) = statement(line.trim_ascii_start()) else { return false };
+        let time = statement.milliseconds.and_then(|time| nanoseconds(time / 1e3));
+        if time.is_none() && statement.milliseconds.is_some() {
+            problems.add(number, format!("this time is out of range: {}", excerpt(line)));
+        }
         let types = text(statement.types);
         let subject = Subject {
             detail: statement.is_recompile.then(|| "recompile".to_owned()),
@@ -122,13 +126,8 @@ impl Reader for Statements {
                 as_call(&types).unwrap_or_else(|| types.into_owned()),
             )
         };
-        self.0.unit = self.0.unit.or(statement.nanoseconds.map(|_| Unit::Seconds));
-        self.0.push(
-            None,
-            subject,
-            number,
-            statement.nanoseconds.map_or(Weight::Unknown, Weight::Own),
-        );
+        self.0.unit = self.0.unit.or(time.map(|_| Unit::Seconds));
+        self.0.push(None, subject, number, time.map_or(Weight::Unknown, Weight::Own));
         true
     }
 

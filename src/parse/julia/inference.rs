@@ -114,7 +114,7 @@ impl Reader for Inference {
                 track.push(parent, subject, *line, Weight::Own(row.nanoseconds))
             });
             open.push((row.indent, entry));
-            limits::OPEN_SECTIONS.check(open.len(), remarks.name, *line)?;
+            limits::DEPTH.check(open.len(), remarks.name, *line)?;
         }
         remarks.notes.extend((self.is_elided || found < stated).then(|| CUT.to_owned()));
         remarks

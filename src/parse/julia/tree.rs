@@ -177,7 +177,7 @@ fn nest(nodes: &[Node], remarks: &mut Remarks) -> Result<(Vec<Option<usize>>, Ve
         }
         parents.push(open.last().map(|&(_, parent)| parent));
         open.push((indent, index));
-        limits::OPEN_SECTIONS.check(open.len(), remarks.name, node.line)?;
+        limits::DEPTH.check(open.len(), remarks.name, node.line)?;
     }
     Ok((parents, left))
 }

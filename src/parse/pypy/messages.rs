@@ -132,7 +132,7 @@ fn summary(body: &Body) -> Summary {
 }
 
 fn counters(body: &Body, problems: &mut Problems) -> Option<Content> {
-    let mut counters = Vec::new();
+    let (mut counters, mut is_damaged) = (Vec::new(), false);
     for (number, line) in body.complete_lines() {
         let key = alt((
             preceded(tag("entry "), i64).map(CounterKey::Entry),
@@ -148,13 +148,14 @@ fn counters(body: &Body, problems: &mut Problems) -> Option<Content> {
                 .iter()
                 .any(|key| line.starts_with(key.as_bytes())) =>
             {
+                is_damaged = true;
                 problems.add(number, format!("not a counter, or past 63 bits: {}", excerpt(line)));
             }
             None => {}
         }
     }
     // Some builds print an empty section when counting was off.
-    (!counters.is_empty()).then_some(Content::Counters(counters))
+    (is_damaged || !counters.is_empty()).then_some(Content::Counters(counters))
 }
 
 /// Reduces either form of the field to `Class.field`.

@@ -15,7 +15,7 @@ mod trace;
 
 pub(crate) use log::*;
 pub(crate) use op::{DEBUG, MERGE_POINT, OpLine, arguments, variables};
-pub(crate) use shape::{Shape, ShapeRef, Shapes};
+pub(crate) use shape::{Shape, ShapeRef, ShapeText, Shapes};
 pub(crate) use trace::{AnchorKind, Header, Listing, Op, Variable};
 
 use rayon::prelude::*;
@@ -27,7 +27,7 @@ use super::Settings;
 use super::tokens::text;
 use crate::Result;
 use crate::input::{Blocks, Stream};
-use crate::model::{FastSet, Problems};
+use crate::model::Problems;
 
 pub(super) fn recognises(head: &[u8]) -> bool {
     let mut opened = Vec::new();
@@ -130,17 +130,15 @@ fn merge(
     let firsts = workers.iter().enumerate().flat_map(|(index, worker)| {
         worker.first_sections.iter().zip(0..).map(move |(&section, shape)| (section, index, shape))
     });
-    let mut firsts: Vec<(u32, usize, u32)> = firsts.collect();
+    let mut firsts: Vec<(u32, usize, usize)> = firsts.collect();
     firsts.sort();
-    let mut merged: FastSet<ShapeRef> = FastSet::default();
-    let mut numbers: Vec<Vec<u32>> =
-        workers.iter().map(|worker| vec![0; worker.shapes.len()]).collect();
+    let mut merged = Shapes::with_capacity(firsts.len());
+    let own = workers.iter_mut().map(|worker| std::mem::take(&mut worker.shapes).into_vec());
+    let mut own: Vec<Vec<Shape>> = own.collect();
+    let mut numbers: Vec<Vec<u32>> = own.iter().map(|shapes| vec![0; shapes.len()]).collect();
     for (_, worker, shape) in firsts {
-        numbers[worker][shape as usize] =
-            merged.insert_full(workers[worker].shapes.get(shape)).0 as u32;
+        numbers[worker][shape] = merged.add(std::mem::take(&mut own[worker][shape]));
     }
-    let shapes =
-        Vec::from_iter(merged).into_par_iter().with_min_len(4096).map(Shape::from).collect();
     workers.par_iter_mut().zip(numbers).for_each(|(worker, numbers)| {
         for (_, content) in &mut worker.contents {
             if let Content::Listing(listing) = content {
@@ -153,5 +151,5 @@ fn merge(
         problems.merge(worker.problems);
     }
     contents.sort_by_key(|&(section, _)| section);
-    shapes
+    merged.into_vec()
 }

@@ -72,7 +72,16 @@ pub(super) fn offset(input: &[u8]) -> Parsed<'_, u32> {
 
 /// Op names change over the years, so any identifier is one.
 fn name(input: &[u8]) -> Parsed<'_, &[u8]> {
-    take_while1(|byte| matches!(byte, b'a'..=b'z' | b'_' | b'0'..=b'9')).parse_complete(input)
+    // A table, since comparisons would mispredict at every underscore.
+    static IN_NAME: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < 128 {
+            table[byte] = matches!(byte as u8, b'a'..=b'z' | b'_' | b'0'..=b'9');
+            byte += 1;
+        }
+        table
+    };
+    take_while1(|byte| IN_NAME[usize::from(byte)]).parse_complete(input)
 }
 
 #[inline(always)]

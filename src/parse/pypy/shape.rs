@@ -1,6 +1,7 @@
 //! The part of an op that repeats. A million ops have some thousands of shapes, so everything
 //! that depends on text alone is worked out once per shape.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 
 use indexmap::Equivalent;
@@ -8,19 +9,12 @@ use indexmap::Equivalent;
 use crate::model::FastSet;
 use crate::parse::tokens::text;
 
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Shape {
-    pub(crate) name: String,
-    /// A callee or class, a merge point's location, or a `jit_debug` message.
-    pub(crate) subject: String,
-    /// The descr, unless it is only an id; or the arguments of a `jit_debug`.
-    pub(crate) detail: String,
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ShapeRef<'a> {
     pub(crate) name: &'a [u8],
+    /// A callee or class, a merge point's location, or a `jit_debug` message.
     pub(crate) subject: &'a [u8],
+    /// The descr, unless it is only an id; or the arguments of a `jit_debug`.
     pub(crate) detail: &'a [u8],
 }
 
@@ -35,29 +29,41 @@ impl Hash for ShapeRef<'_> {
     }
 }
 
-#[derive(PartialEq, Eq)]
-struct Stored {
+/// A [`ShapeRef`] as text.
+pub(crate) struct ShapeText<'a> {
+    pub(crate) name: Cow<'a, str>,
+    pub(crate) subject: Cow<'a, str>,
+    pub(crate) detail: Cow<'a, str>,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Shape {
     bytes: Box<[u8]>,
     name_end: u32,
     subject_end: u32,
 }
 
-impl Stored {
-    fn parts(&self) -> ShapeRef<'_> {
+impl Shape {
+    pub(crate) fn text(&self) -> ShapeText<'_> {
+        let ShapeRef { name, subject, detail } = self.parts();
+        ShapeText { name: text(name), subject: text(subject), detail: text(detail) }
+    }
+
+    pub(crate) fn parts(&self) -> ShapeRef<'_> {
         let (rest, detail) = self.bytes.split_at(self.subject_end as usize);
         let (name, subject) = rest.split_at(self.name_end as usize);
         ShapeRef { name, subject, detail }
     }
 }
 
-impl Hash for Stored {
+impl Hash for Shape {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.parts().hash(state);
     }
 }
 
-impl Equivalent<Stored> for ShapeRef<'_> {
-    fn equivalent(&self, stored: &Stored) -> bool {
+impl Equivalent<Shape> for ShapeRef<'_> {
+    fn equivalent(&self, stored: &Shape) -> bool {
         let stored = stored.parts();
         // Most shapes have an empty part, and comparing even those would be a call.
         let same = |a: &[u8], b: &[u8]| a.len() == b.len() && (a.is_empty() || a == b);
@@ -68,40 +74,36 @@ impl Equivalent<Stored> for ShapeRef<'_> {
 }
 
 #[derive(Default)]
-pub(crate) struct Shapes(FastSet<Stored>);
+pub(crate) struct Shapes(FastSet<Shape>);
 
 impl Shapes {
     pub(crate) fn intern(&mut self, shape: ShapeRef) -> u32 {
-        let index = self.0.get_index_of(&shape).unwrap_or_else(|| {
-            let stored = Stored {
-                bytes: [shape.name, shape.subject, shape.detail].concat().into(),
-                name_end: shape.name.len() as u32,
-                subject_end: (shape.name.len() + shape.subject.len()) as u32,
-            };
-            self.0.insert_full(stored).0
-        });
-        index as u32
+        self.0.get_index_of(&shape).unwrap_or_else(|| self.0.insert_full(shape.into()).0) as u32
     }
 
-    pub(crate) fn get(&self, index: u32) -> ShapeRef<'_> {
-        self.0[index as usize].parts()
+    pub(super) fn add(&mut self, shape: Shape) -> u32 {
+        self.0.insert_full(shape).0 as u32
     }
 
-    pub(crate) fn len(&self) -> usize {
+    pub(super) fn with_capacity(capacity: usize) -> Self {
+        Self(FastSet::with_capacity_and_hasher(capacity, Default::default()))
+    }
+
+    pub(super) fn len(&self) -> usize {
         self.0.len()
     }
 
-    pub(crate) fn into_text(self) -> Vec<Shape> {
-        self.0.iter().map(|stored| stored.parts().into()).collect()
+    pub(crate) fn into_vec(self) -> Vec<Shape> {
+        self.0.into_iter().collect()
     }
 }
 
 impl From<ShapeRef<'_>> for Shape {
-    fn from(shape: ShapeRef) -> Self {
+    fn from(ShapeRef { name, subject, detail }: ShapeRef) -> Self {
         Self {
-            name: text(shape.name).into(),
-            subject: text(shape.subject).into(),
-            detail: text(shape.detail).into(),
+            bytes: [name, subject, detail].concat().into(),
+            name_end: name.len() as u32,
+            subject_end: (name.len() + subject.len()) as u32,
         }
     }
 }

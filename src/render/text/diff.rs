@@ -45,16 +45,16 @@ impl Screen {
             self.heading("LEFT THE JIT", "");
             diff.left_the_jit.iter().for_each(|place| self.line(&[(PLACE, &format!("  {place}"))]));
         }
-        let by = |ops| if diff.unit == Unit::Ops { ops } else { "" };
+        let measure = |ops| if diff.unit == Unit::Ops { ops } else { "" };
         for (subject, title, remark) in [
-            (Subject::Loop, "LOOPS", "by work"),
-            (Subject::Line, "LINES", "by work"),
-            (Subject::Label, "LABELS", "by executions"),
+            (Subject::Loop, "LOOPS", "in work"),
+            (Subject::Line, "LINES", "in work"),
+            (Subject::Label, "LABELS", "in executions"),
         ] {
             let rows: Vec<&DiffRow> =
                 diff.rows.iter().filter(|row| row.subject == subject).collect();
             if !rows.is_empty() {
-                self.heading(title, by(remark));
+                self.heading(title, measure(remark));
             }
             let (rows, more) = first(&rows, limit);
             Grid::new(rows)

@@ -102,6 +102,7 @@ impl Screen {
             .place("where", |row| row.location)
             .text("arguments", |row| Some(row.args.join(", ")))
             .text("decision", decision)
+            .keep_columns()
             .write(self, "");
         self.more(more);
     }

@@ -28,6 +28,7 @@ struct Column {
 pub(super) struct Grid<'r, R> {
     pub(super) rows: &'r [R],
     columns: Vec<Column>,
+    keeps_columns: bool,
 }
 
 const GAP: &str = "  ";
@@ -36,7 +37,12 @@ const NARROWEST_PLACE: usize = 28;
 
 impl<'r, R> Grid<'r, R> {
     pub(super) fn new(rows: &'r [R]) -> Self {
-        Self { rows, columns: Vec::new() }
+        Self { rows, columns: Vec::new(), keeps_columns: false }
+    }
+
+    /// Cuts text as far as it must, where rows of different sorts each need a column of their own.
+    pub(super) fn keep_columns(self) -> Self {
+        Self { keeps_columns: true, ..self }
     }
 
     fn column<S: AsRef<str>>(
@@ -90,7 +96,9 @@ impl<'r, R> Grid<'r, R> {
         self.column(title, Kind::Place, |row| cell(row).map(|location| location.to_string()))
     }
 
-    fn fit(&mut self, width: usize) {
+    /// Returns the titles of the numbers that had to go.
+    fn fit(&mut self, width: usize) -> Vec<String> {
+        let mut left_out = Vec::new();
         let total = |columns: &[Column]| {
             columns
                 .iter()
@@ -119,10 +127,13 @@ impl<'r, R> Grid<'r, R> {
                 self.columns
                     .iter()
                     .rposition(|column| column.kind == kind)
-                    .filter(|&index| index > 1)
+                    .filter(|&index| index > 1 && !self.keeps_columns)
             };
             if let Some(dropped) = last(Kind::Remark).or(last(Kind::Number)) {
-                self.columns.remove(dropped);
+                let dropped = self.columns.remove(dropped);
+                if dropped.kind == Kind::Number && !dropped.title.is_empty() {
+                    left_out.insert(0, dropped.title);
+                }
                 continue;
             }
             let text = self
@@ -132,6 +143,7 @@ impl<'r, R> Grid<'r, R> {
             let Some(widest) = text.max_by_key(|column| column.width) else { break };
             widest.width -= 1;
         }
+        left_out
     }
 
     pub(super) fn write(self, screen: &mut Screen, indent: &str) {
@@ -145,7 +157,7 @@ impl<'r, R> Grid<'r, R> {
         indent: &str,
         mut below: impl FnMut(&mut Screen, &R),
     ) {
-        self.fit(screen.width.saturating_sub(indent.len()));
+        let left_out = self.fit(screen.width.saturating_sub(indent.len()));
         let line = |screen: &mut Screen, row: Option<usize>| {
             let cells = self.columns.iter().map(|column| {
                 let text = row.map_or(&column.title, |row| &column.cells[row]);
@@ -177,6 +189,13 @@ impl<'r, R> Grid<'r, R> {
         for (index, row) in self.rows.iter().enumerate() {
             line(screen, Some(index));
             below(screen, row);
+        }
+        if !left_out.is_empty() {
+            screen.paragraph(
+                (PLAIN, indent),
+                DIM,
+                &format!("A wider screen also shows: {}", left_out.join(", ")),
+            );
         }
     }
 }

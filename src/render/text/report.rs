@@ -4,7 +4,7 @@ use super::grid::first;
 use super::loops::brief;
 use super::numbers::{amount, bytes, cpu, grouped, percent, plural, seconds};
 use super::screen::{BOLD, DIM, PLAIN, Screen, WARM, cut_place};
-use crate::{EventRow, Report, RunRow, TimeSplit, Timeline, Totals};
+use crate::{EventRow, LoopRow, Report, RunRow, TimeSplit, Timeline, Totals};
 
 const TOP_LABELS: usize = 5;
 
@@ -77,10 +77,16 @@ impl Screen {
             }
         }
         if !report.loops.is_empty() {
+            // The caller may have sorted them otherwise.
+            let descend = |key: fn(&LoopRow) -> Option<u64>| {
+                report.loops.iter().rev().is_sorted_by_key(|row| key(row).unwrap_or(0))
+            };
             let is_counted = report.loops.iter().any(|row| row.work.is_some());
             match (report.loops.iter().any(|row| row.run_seconds.is_some()), is_counted) {
-                (true, _) => self.heading("HOT LOOPS", "by sampled CPU time"),
-                (_, true) => self.heading("HOT LOOPS", "by work"),
+                (true, _) if descend(|row| row.samples) => {
+                    self.heading("HOT LOOPS", "by sampled CPU time")
+                }
+                (false, true) if descend(|row| row.work) => self.heading("HOT LOOPS", "by work"),
                 _ => self.heading("LOOPS", ""),
             }
             let (rows, more) = first(&report.loops, limit);
