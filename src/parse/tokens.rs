@@ -28,17 +28,15 @@ fn digits<const RADIX: u8>(input: &[u8]) -> Parsed<'_, u64> {
         }
         values
     };
-    let values = input.iter().map(|&byte| VALUES[usize::from(byte)]);
-    let mut digits = values.take_while(|&digit| digit < RADIX).map(u64::from);
-    let (mut number, length) = digits.clone().fold((0u64, 0), |(number, length), digit| {
-        (number.wrapping_mul(RADIX.into()).wrapping_add(digit), length + 1)
-    });
-    // Only a long number can overflow, and checking each step of the others is slow.
-    if !(1..=16).contains(&length) {
-        let step = |number: u64, digit| number.checked_mul(RADIX.into())?.checked_add(digit);
-        number = digits.try_fold(0, step).filter(|_| length > 0).ok_or(nom::Err::Error(()))?;
+    let (mut number, mut length) = (0u64, 0);
+    for digit in
+        input.iter().map(|&byte| VALUES[usize::from(byte)]).take_while(|&digit| digit < RADIX)
+    {
+        let next =
+            number.checked_mul(RADIX.into()).and_then(|number| number.checked_add(digit.into()));
+        (number, length) = (next.ok_or(nom::Err::Error(()))?, length + 1);
     }
-    Ok((&input[length..], number))
+    if length == 0 { Err(nom::Err::Error(())) } else { Ok((&input[length..], number)) }
 }
 
 /// Fails on overflow.

@@ -28,6 +28,8 @@ mod timed;
 mod traces;
 mod variables;
 
+use rayon::prelude::*;
+
 use self::locations::Locations;
 use self::process::Process;
 use crate::grammar::Grammar;
@@ -72,14 +74,16 @@ pub(super) fn correlate(
     timed::add(profile, &family, &mut locations, grammar, &compiled, &mut problems);
     // Processes come in the order of their logs, so this is the order of all listings.
     let mut traces = compiled.iter().flat_map(|compiled| &compiled.traces);
-    for (log, problems) in logs.into_iter().zip(problems) {
+    for (log, problems) in logs.iter_mut().zip(problems) {
         profile.problems.extend(problems.of_file(&log.origin.name));
-        for (_, content) in log.contents {
+        for (_, content) in &mut log.contents {
             if let Content::Listing(listing) = content
                 && let Some(&(_, trace)) = traces.next()
             {
-                profile.traces[trace].text.lines = listing.text;
+                profile.traces[trace].text.lines = std::mem::take(&mut listing.text);
             }
         }
     }
+    // With hundreds of logs, freeing them is a tenth of the job.
+    logs.into_par_iter().for_each(drop);
 }
