@@ -7,18 +7,19 @@ mod mutate;
 
 use std::sync::Once;
 
-use jitlens::Profile;
+use jitlens::render::text::Screen;
+use jitlens::{Profile, Sources};
 use libfuzzer_sys::Corpus;
 pub use mutate::mutate;
 
-/// Reads a log and asks it every question. Input with none of a format's `marks` is rejected,
-/// which keeps a target on its own parser.
+/// Reads a log and reports on it. Input with none of a format's `marks` is rejected, which
+/// keeps a target on its own parser.
 pub fn log(marks: &[&str], log: &[u8]) -> Corpus {
     let text = String::from_utf8_lossy(log);
     if !marks.iter().any(|mark| text.contains(mark)) {
         return Corpus::Reject;
     }
-    ask(|| answers::read(log, 1024))
+    ask(log.len(), || answers::read(log, 1024))
 }
 
 /// The same for a recorded folder, whose manifest, samples and logs are separated by zero bytes.
@@ -28,16 +29,22 @@ pub fn recording(files: &[u8]) -> Corpus {
     for (name, content) in names.iter().zip(files.split(|&byte| byte == 0)) {
         std::fs::write(folder.path().join(name), content).unwrap();
     }
-    ask(|| Profile::open(folder.path()))
+    ask(files.len(), || Profile::open(folder.path()))
 }
 
-fn ask(read: impl FnOnce() -> jitlens::Result<Profile>) -> Corpus {
+fn ask(size: usize, read: impl FnOnce() -> jitlens::Result<Profile>) -> Corpus {
     // One thread makes coverage repeatable.
     static POOL: Once = Once::new();
     POOL.call_once(|| {
         rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
     });
     let Ok(profile) = read() else { return Corpus::Reject };
-    answers::answers(&profile);
+    // The other questions take most of the time, which the parser would then lack.
+    if size.is_multiple_of(8) {
+        answers::answers(&profile);
+    } else {
+        let (sources, mut screen) = (Sources::none(&profile), Screen::new(100, false));
+        screen.report(&profile.all().report(&sources), 8);
+    }
     Corpus::Keep
 }
