@@ -17,7 +17,7 @@ use jitlens::{Profile, Sources};
 
 use self::cost::Cost;
 
-/// `HOTTEST` stands for the id of the log's hottest loop.
+/// `HOTTEST` stands for the id of the log's hottest loop, and `LOG` for the log a second time.
 const COMMANDS: &[&str] = &[
     "report",
     "loops",
@@ -27,12 +27,17 @@ const COMMANDS: &[&str] = &[
     "events --by label,loop",
     "events --by location --mine",
     "events --list",
+    "events --list --format json",
+    "events --list --format csv",
     "guards",
     "maps",
     "annotate",
+    "annotate --format json",
+    "annotate --format csv",
     "findings",
     "tree",
     "tree --of work --invert",
+    "diff LOG",
     "export --to firefox -o -",
     "export --to chrome -o -",
     "export --to folded -o -",
@@ -102,7 +107,9 @@ fn measure(log: &Path) -> Result<()> {
     }
     for command in COMMANDS {
         let line = command.replace("HOTTEST", &hottest);
-        let args: Vec<&str> = line.split(' ').collect();
+        let path = log.to_string_lossy();
+        let args: Vec<&str> =
+            line.split(' ').map(|arg| if arg == "LOG" { &path } else { arg }).collect();
         row(&format!("jitlens {line}"), time_command(env!("CARGO_BIN_EXE_jitlens"), &args, log)?);
     }
     row("Profile::open", median_seconds(|| Ok(Profile::open(log)?))?);

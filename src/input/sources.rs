@@ -29,7 +29,14 @@ struct Candidate<'a> {
     kind: &'a SourceKind,
     /// It is the very file that the log names, and was changed after the log.
     is_newer: bool,
-    lines: OnceLock<Vec<String>>,
+    lines: OnceLock<Lines>,
+}
+
+/// A file's text, and where each of its lines ends.
+#[derive(Clone, Debug)]
+struct Lines {
+    text: String,
+    ends: Vec<u32>,
 }
 
 impl<'a> Sources<'a> {
@@ -129,16 +136,19 @@ impl<'a> Sources<'a> {
 
 impl Candidate<'_> {
     fn line(&self, line: u32) -> Option<&str> {
-        let lines = self.lines.get_or_init(|| {
+        let Lines { text, ends } = self.lines.get_or_init(|| {
             let bytes = std::fs::read(&self.path).unwrap_or_default();
-            encoding_rs::UTF_8
-                .decode(&bytes)
-                .0
-                .lines()
-                .map(|line| line.trim_end().to_owned())
-                .collect()
+            let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+            let ends = text.split_inclusive('\n').scan(0, |end, line| {
+                *end += line.len() as u32;
+                Some(*end)
+            });
+            Lines { ends: ends.collect(), text }
         });
-        lines.get((line as usize).checked_sub(1)?).map(String::as_str)
+        let index = (line as usize).checked_sub(1)?;
+        let end = *ends.get(index)?;
+        let start = index.checked_sub(1).map_or(0, |before| ends[before]);
+        Some(text[start as usize..end as usize].trim_end())
     }
 
     /// A namesake, or a file edited since the run, would show the wrong line.

@@ -43,6 +43,7 @@ pub(super) fn add(
         let opcodes = opcodes.iter().map(|opcode| (profile.texts.add(opcode), access));
         profile.attribute_opcodes.extend(opcodes);
     }
+    profile.texts.reserve(logs.iter().map(|log| log.shapes.len()).max().unwrap_or(0));
     let guards = GuardRules::new(profile, grammar);
     let meanings = meanings(Meanings::new(profile, locations, grammar, &guards), logs);
     let mut nodes = links::link(processes, parents, &meanings);

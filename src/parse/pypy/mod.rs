@@ -50,7 +50,7 @@ pub(super) fn parse(stream: Stream, settings: Settings) -> Result<Log> {
             },
         )
     });
-    let workers: Vec<Worker> = batches
+    let mut workers: Vec<Worker> = batches
         .fuse()
         .par_bridge()
         .fold(Worker::default, |worker, batch| worker.parse(&batch, settings.keep_op_text))
@@ -60,7 +60,12 @@ pub(super) fn parse(stream: Stream, settings: Settings) -> Result<Log> {
     }
     let mut problems = scanner.problems;
     let mut contents = scanner.collections;
-    let shapes = merge(workers, &mut contents, &mut problems);
+    let shapes = merge_shapes(&mut workers);
+    for worker in workers {
+        contents.extend(worker.contents);
+        problems.merge(worker.problems);
+    }
+    contents.sort_by_key(|&(section, _)| section);
     Ok(Log {
         origin: blocks.finish(scanner.line, &mut problems),
         has_clock: true,
@@ -122,11 +127,11 @@ impl Worker {
 }
 
 /// Numbers the shapes in log order, so that nothing depends on which thread parsed what.
-fn merge(
-    mut workers: Vec<Worker>,
-    contents: &mut Vec<(u32, Content)>,
-    problems: &mut Problems,
-) -> Vec<Shape> {
+fn merge_shapes(workers: &mut [Worker]) -> Vec<Shape> {
+    let mut busy = workers.iter_mut().filter(|worker| worker.shapes.len() > 0);
+    if let (Some(only), None) = (busy.next(), busy.next()) {
+        return std::mem::take(&mut only.shapes).into_vec();
+    }
     let firsts = workers.iter().enumerate().flat_map(|(index, worker)| {
         worker.first_sections.iter().zip(0..).map(move |(&section, shape)| (section, index, shape))
     });
@@ -146,10 +151,5 @@ fn merge(
             }
         }
     });
-    for worker in workers {
-        contents.extend(worker.contents);
-        problems.merge(worker.problems);
-    }
-    contents.sort_by_key(|&(section, _)| section);
     merged.into_vec()
 }

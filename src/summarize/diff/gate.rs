@@ -1,7 +1,7 @@
 //! Whether a change is a regression. Work alone misleads: code that falls out of the JIT does less
 //! of it, and a fix can trade a slow helper for many cheap ops.
 
-use super::{Comparison, Diff};
+use super::{Comparison, Diff, pairs};
 use crate::model::figures::percent;
 use crate::model::{FastSet, Location, Unit};
 use crate::{Error, Result, Severity};
@@ -64,12 +64,16 @@ impl Diff<'_> {
 impl<'a> Comparison<'_, 'a> {
     /// Hot functions whose work vanished, where that is not because they no longer run: tracing
     /// aborts in them, or the work went nowhere else and the run got slower.
-    pub(super) fn left_the_jit(&self, warning_went: bool) -> Vec<Location<'a>> {
+    pub(super) fn left_the_jit(
+        &self,
+        [before, after]: [Option<f64>; 2],
+        warning_went: bool,
+    ) -> Vec<Location<'a>> {
         let later = self.views[1].profile;
         // A JIT that never started leaves no trace of itself, not even a summary.
         let is_off = later.traces.is_empty()
             && later.runs.iter().all(|run| run.holds.code && !run.holds.compile_time);
-        let [before, after] = self.views.map(|view| view.whole(Unit::Ops));
+        let before = before.filter(|_| self.unit == Unit::Ops);
         let (Some(before), Some(after)) = (before, after.or(is_off.then_some(0.0))) else {
             return Vec::new();
         };
@@ -86,10 +90,7 @@ impl<'a> Comparison<'_, 'a> {
         });
         let is_slower =
             seconds[0].zip(seconds[1]).is_none_or(|(before, after)| after > before * SLOWDOWN);
-        let functions = self.pairs(
-            |view, _, stack| view.profile.top(stack),
-            |side, frame| self.matching.function(side, frame),
-        );
+        let functions = pairs(&self.by_line, |side, frame| self.matching.function(side, frame));
         let left = functions.into_iter().filter(|(function, [(was, _), (is, _)])| {
             let went_nowhere = before - after >= was / 2.0 && is_slower && !warning_went;
             *was > 0.0

@@ -18,7 +18,10 @@ struct Comparison<'v, 'a> {
     sources: [&'a Sources<'a>; 2],
     matching: Matching,
     unit: Unit,
+    by_line: [Amounts; 2],
 }
+
+type Amounts = Vec<(FrameId, f64)>;
 
 /// One thing in both runs: its amounts, and a frame of it in each.
 type Pair = [(f64, Option<FrameId>); 2];
@@ -32,7 +35,8 @@ impl<'a> View<'a> {
             || Matching::new(views.map(View::profile)),
             || [0, 1].map(|side| views[side].findings(sources[side])),
         );
-        let comparison = Comparison { views, sources, matching, unit };
+        let by_line = views.map(|view| view.amounts(unit, |_, stack| view.profile.top(stack)));
+        let comparison = Comparison { views, sources, matching, unit, by_line };
         let [before, after] = views.map(|view| view.whole(comparison.unit));
 
         let gone_findings = comparison.only_in(0, &old, &new);
@@ -45,21 +49,34 @@ impl<'a> View<'a> {
             after,
             new_findings: comparison.only_in(1, &new, &old),
             gone_findings,
-            left_the_jit: comparison.left_the_jit(warning_went),
+            left_the_jit: comparison.left_the_jit([before, after], warning_went),
             rows: if before.is_some() && after.is_some() { comparison.rows() } else { Vec::new() },
         })
+    }
+
+    /// By the line of the frame that `frame_of` gives an event.
+    fn amounts(
+        &self,
+        unit: Unit,
+        frame_of: impl Fn(&Event, Option<StackId>) -> Option<FrameId> + Sync,
+    ) -> Amounts {
+        let lines = self.group(|event, stack| frame_of(event, stack).map(|it| self.line_of(it)));
+        lines
+            .into_iter()
+            .map(|(line, tally)| (line, unit.value(tally.weight(unit).unwrap_or(0) as f64)))
+            .collect()
     }
 
     /// A run that compiled nothing did no work, rather than an unknown amount.
     fn whole(&self, unit: Unit) -> Option<f64> {
         let compiled_nothing =
             self.profile.traces.is_empty() && self.profile.runs.iter().all(|run| run.holds.loops);
-        let is_none_selected = self.unfiltered().total().weight(unit).is_some()
-            || (unit == Unit::Ops && compiled_nothing);
-        self.total()
-            .weight(unit)
-            .or(is_none_selected.then_some(0))
-            .map(|weight| unit.value(weight as f64))
+        let is_known = || {
+            self.unfiltered().total().weight(unit).is_some()
+                || (unit == Unit::Ops && compiled_nothing)
+        };
+        let weight = self.total().weight(unit).or_else(|| is_known().then_some(0))?;
+        Some(unit.value(weight as f64))
     }
 }
 
@@ -81,33 +98,28 @@ fn common_unit(views: [&View; 2]) -> Result<Unit> {
     )))
 }
 
-impl<'a> Comparison<'_, 'a> {
-    /// The amounts of both runs by `key`, which numbers the frame that `frame_of` gives an event.
-    fn pairs(
-        &self,
-        frame_of: impl Fn(&View, &Event, Option<StackId>) -> Option<FrameId> + Sync,
-        key: impl Fn(usize, FrameId) -> usize,
-    ) -> FastMap<usize, Pair> {
-        let mut pairs: FastMap<usize, Pair> = FastMap::default();
-        for (side, view) in self.views.into_iter().enumerate() {
-            for (frame, tally) in view
-                .group(|event, stack| frame_of(view, event, stack).map(|frame| view.line_of(frame)))
-            {
-                let (amount, example) = &mut pairs.entry(key(side, frame)).or_default()[side];
-                *amount += self.unit.value(tally.weight(self.unit).unwrap_or(0) as f64);
-                example.get_or_insert(frame);
-            }
+/// The amounts of both runs by `key`, which numbers a frame of either.
+fn pairs(sides: &[Amounts; 2], key: impl Fn(usize, FrameId) -> usize) -> FastMap<usize, Pair> {
+    let mut pairs: FastMap<usize, Pair> = FastMap::default();
+    for (side, amounts) in sides.iter().enumerate() {
+        for &(frame, own) in amounts {
+            let (amount, example) = &mut pairs.entry(key(side, frame)).or_default()[side];
+            *amount += own;
+            example.get_or_insert(frame);
         }
-        pairs
     }
+    pairs
+}
 
+impl<'a> Comparison<'_, 'a> {
     fn rows(&self) -> Vec<DiffRow<'a>> {
-        let by_line = |side, frame| self.matching.line(side, frame);
-        let loops = self.pairs(
-            |view, event, _| view.profile.loops[view.profile.loop_of(event)?].frame,
-            by_line,
-        );
-        let lines = self.pairs(|view, _, stack| view.profile.top(stack), by_line);
+        let by_loop = self.views.map(|view| {
+            view.amounts(self.unit, |event, _| {
+                view.profile.loops[view.profile.loop_of(event)?].frame
+            })
+        });
+        let [loops, lines] = [&by_loop, &self.by_line]
+            .map(|sides| pairs(sides, |side, frame| self.matching.line(side, frame)));
         let placed = |subject, pair: Pair| {
             let (side, frame) = [1, 0].into_iter().find_map(|side| Some((side, pair[side].1?)))?;
             let location = Location { offset: None, ..self.views[side].profile.location(frame) };
