@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use jitlens::render::{self, text::Screen};
+use jitlens::render::text::Screen;
 use jitlens::{Key, LoopDetail, Profile, Report, Severity, Sources, View};
 
 use crate::args::{Command, Query};
 use crate::flags::{Format, InputArgs};
-use crate::output::{Output, print_text};
+use crate::output::Output;
 
 const SCREENFUL: usize = 30;
 pub(crate) const REPORT_LOOPS: usize = 8;
@@ -48,7 +48,7 @@ pub(crate) fn run(command: Command) -> Result<u8> {
             })
         }
         Command::Events { query, list: true, .. } => {
-            ask(&query, false, |view, _, output| list(view, output))
+            ask(&query, false, |view, _, output| crate::list::print(view, output))
         }
         Command::Events { query, by, .. } => {
             ask(&query, false, |view, _, output| events(view, output, &by))
@@ -193,29 +193,4 @@ fn show(detail: LoopDetail, output: &Output, ops: bool, fold: bool) -> Result<()
 
 fn events(view: &View, output: &Output, keys: &[Key]) -> Result<()> {
     output.table(view.events(keys), SCREENFUL, |screen, rows, limit| screen.events(rows, limit))
-}
-
-/// There can be millions of rows, so they are never all held.
-fn list(view: &View, output: &Output) -> Result<()> {
-    const TABLE_ROWS: usize = 10_000;
-    let list = view.list();
-    let all = list.len();
-    let rows: Box<dyn Iterator<Item = _>> = match &output.args.sort {
-        Some(column) => {
-            let order = render::order(list.clone(), column)?;
-            Box::new(order.into_iter().filter_map(move |index| list.get(index)))
-        }
-        None => Box::new(list),
-    };
-    if output.args.format != Format::Text {
-        return output.print(rows, (), |_| {});
-    }
-    let (mut rows, shown) = (rows, output.limit(100).min(all));
-    let mut table = |size: usize| rows.by_ref().take(size).collect::<Vec<_>>();
-    let full_tables = shown.saturating_sub(1) / TABLE_ROWS;
-    for _ in 0..full_tables {
-        print_text(|screen| screen.list(&table(TABLE_ROWS), 0))?;
-    }
-    let last = table(shown - full_tables * TABLE_ROWS);
-    output.print(last.iter(), (), |screen| screen.list(&last, all - shown))
 }

@@ -5,6 +5,7 @@ mod commands;
 mod compare;
 mod export;
 mod flags;
+mod list;
 mod manual;
 mod output;
 mod progress;

@@ -36,11 +36,17 @@ pub(crate) fn screen(
     Screen::new(width.unwrap_or(PIPED_WIDTH), colour != ColorChoice::Never)
 }
 
-pub(crate) fn print_text(draw: impl FnOnce(&mut Screen)) -> io::Result<()> {
-    let mut screen =
-        screen(AutoStream::choice(&io::stdout()), terminal_size::terminal_size_of(io::stdout()));
+/// The text that `draw` draws for standard output.
+pub(crate) fn drawn(draw: impl FnOnce(&mut Screen)) -> String {
+    let (colour, size) =
+        (AutoStream::choice(&io::stdout()), terminal_size::terminal_size_of(io::stdout()));
+    let mut screen = screen(colour, size);
     draw(&mut screen);
-    anstream::stdout().write_all(screen.to_string().as_bytes())
+    screen.to_string()
+}
+
+pub(crate) fn print_text(text: &str) -> io::Result<()> {
+    anstream::stdout().write_all(text.as_bytes())
 }
 
 impl Output<'_> {
@@ -93,10 +99,10 @@ impl Output<'_> {
                 render::csv(out(), rows)?;
                 notes.iter().for_each(|note| complain(note));
             }
-            Format::Text => print_text(|screen| {
+            Format::Text => print_text(&drawn(|screen| {
                 draw(screen);
                 screen.notes(&notes);
-            })?,
+            }))?,
         }
         report_problems(self.problems);
         Ok(())

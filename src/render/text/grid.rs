@@ -1,9 +1,10 @@
 //! Tables that fit the screen: numbers keep their width, and text gives way.
 
-use anstyle::Style;
-use unicode_width::UnicodeWidthStr;
+use std::borrow::Cow;
 
-use super::screen::{DIM, PLACE, PLAIN, Screen, cut_end, cut_place};
+use anstyle::Style;
+
+use super::screen::{DIM, PLACE, PLAIN, Screen, cut_end, cut_place, width_of};
 use crate::Location;
 use crate::render::printable;
 
@@ -58,7 +59,7 @@ impl<'r, R> Grid<'r, R> {
                 .iter()
                 .map(|cell| printable(cell.as_ref().map_or(unknown, S::as_ref)).into())
                 .collect();
-            let width = cells.iter().map(|cell| cell.width()).fold(title.width(), usize::max);
+            let width = cells.iter().map(|cell| width_of(cell)).fold(width_of(title), usize::max);
             self.columns.push(Column { title: title.to_owned(), kind, cells, width });
         }
         self
@@ -158,30 +159,27 @@ impl<'r, R> Grid<'r, R> {
         mut below: impl FnMut(&mut Screen, &R),
     ) {
         let left_out = self.fit(screen.width.saturating_sub(indent.len()));
+        let spaces = " ".repeat(self.columns.iter().map(|it| it.width).max().unwrap_or(0));
         let line = |screen: &mut Screen, row: Option<usize>| {
             let cells = self.columns.iter().map(|column| {
                 let text = row.map_or(&column.title, |row| &column.cells[row]);
-                let text = if column.kind == Kind::Place {
-                    cut_place(text, column.width)
-                } else {
-                    cut_end(text, column.width)
+                let (style, text) = match column.kind {
+                    Kind::Place => (PLACE, cut_place(text, column.width).into()),
+                    Kind::Remark => (DIM, cut_end(text, column.width)),
+                    Kind::Number | Kind::Text => (PLAIN, cut_end(text, column.width)),
                 };
-                let padding = " ".repeat(column.width.saturating_sub(text.width()));
-                match column.kind {
-                    Kind::Number => (PLAIN, padding + &text),
-                    Kind::Text => (PLAIN, text + &padding),
-                    Kind::Place => (PLACE, text + &padding),
-                    Kind::Remark => (DIM, text + &padding),
-                }
+                (if row.is_some() { style } else { DIM }, text)
             });
-            let cells: Vec<(Style, String)> = cells.collect();
-            let parts = cells.iter().enumerate().flat_map(|(index, (style, text))| {
-                [
-                    (PLAIN, if index == 0 { indent } else { GAP }),
-                    (if row.is_some() { *style } else { DIM }, text.as_str()),
-                ]
-            });
-            screen.line(&parts.collect::<Vec<_>>());
+            let cells: Vec<(Style, Cow<str>)> = cells.collect();
+            let mut parts = vec![(PLAIN, indent)];
+            for ((style, text), column) in cells.iter().zip(&self.columns) {
+                let padding = (PLAIN, &spaces[..column.width.saturating_sub(width_of(text))]);
+                let (text, gap) = ((*style, &**text), (PLAIN, GAP));
+                let is_number = column.kind == Kind::Number;
+                parts.extend(if is_number { [padding, text, gap] } else { [text, padding, gap] });
+            }
+            parts.pop();
+            screen.line(&parts);
         };
         if self.columns.iter().any(|column| !column.title.is_empty()) {
             line(screen, None);

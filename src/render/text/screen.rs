@@ -1,11 +1,12 @@
 //! The one way out to the terminal: everything written here is made printable and fitted.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display, Write};
 
 use anstyle::{AnsiColor, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::render::printable;
+use crate::render::escape::{is_plain, printable};
 
 pub(super) const PLAIN: Style = Style::new();
 pub(super) const BOLD: Style = Style::new().bold();
@@ -40,9 +41,12 @@ impl Screen {
         for &(style, text) in parts {
             let text = printable(text);
             let text = cut_end(&text, room);
-            room = room.saturating_sub(text.width());
-            let style = if self.colour && !text.trim().is_empty() { style } else { PLAIN };
-            _ = write!(self.text, "{style}{text}{style:#}");
+            room = room.saturating_sub(width_of(&text));
+            if self.colour && !text.trim().is_empty() {
+                _ = write!(self.text, "{style}{text}{style:#}");
+            } else {
+                self.text.push_str(&text);
+            }
         }
         self.text.truncate(self.text.trim_end_matches(' ').len());
         self.text.push('\n');
@@ -50,7 +54,7 @@ impl Screen {
 
     /// Writes prose after `lead`, wrapped and indented to its width.
     pub(super) fn paragraph(&mut self, lead: (Style, &str), style: Style, text: &str) {
-        let indent = " ".repeat(lead.1.width());
+        let indent = " ".repeat(width_of(lead.1));
         let options = textwrap::Options::new(self.width.saturating_sub(indent.len()).max(10));
         let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
         for (index, line) in textwrap::wrap(&printable(text), options).iter().enumerate() {
@@ -109,29 +113,35 @@ fn fitting(characters: impl Iterator<Item = char>, width: usize) -> usize {
     fits.map(char::len_utf8).sum()
 }
 
-pub(super) fn cut_end(text: &str, width: usize) -> String {
+/// In columns.
+pub(super) fn width_of(text: &str) -> usize {
+    if is_plain(text.as_bytes()) { text.len() } else { text.width() }
+}
+
+pub(super) fn cut_end(text: &str, width: usize) -> Cow<'_, str> {
     match width {
-        _ if text.width() <= width => text.to_owned(),
-        0 => String::new(),
-        _ => format!("{}…", &text[..fitting(text.chars(), width)]),
+        _ if width_of(text) <= width => text.into(),
+        0 => "".into(),
+        _ => format!("{}…", &text[..fitting(text.chars(), width)]).into(),
     }
 }
 
 /// Shortens `folder/file:line function`: folders go first, then the function, and the line last.
 pub(super) fn cut_place(text: &str, width: usize) -> String {
     let path = text.split(' ').next().unwrap_or(text);
-    let tails = path.match_indices(['/', '\\']).map(|(at, _)| format!("…{}", &text[at..]));
     let mut shortest = text.to_owned();
-    for tail in tails {
-        if shortest.width() > width {
-            shortest = tail;
+    for (at, _) in path.match_indices(['/', '\\']) {
+        if width_of(&shortest) <= width {
+            break;
         }
+        shortest = format!("…{}", &text[at..]);
     }
-    match shortest.split(' ').next().filter(|place| place.width() >= width && place.contains(':')) {
-        Some(place) if place.width() > width => {
+    match shortest.split(' ').next().filter(|place| width_of(place) >= width && place.contains(':'))
+    {
+        Some(place) if width_of(place) > width => {
             format!("…{}", &place[place.len() - fitting(place.chars().rev(), width)..])
         }
         Some(place) => place.to_owned(),
-        None => cut_end(&shortest, width),
+        None => cut_end(&shortest, width).into(),
     }
 }
