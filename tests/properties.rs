@@ -6,6 +6,7 @@ use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::common::answers::{answers, read};
+use crate::common::made_up::Log;
 use crate::common::{every_format, near, sample_bytes};
 
 const BLOCK: usize = 1 << 16;
@@ -73,6 +74,25 @@ fn threads_and_block_size_never_change_an_answer() {
             assert_eq!(one.len(), two.len());
         },
     );
+}
+
+/// A line is named after the first of its bytecodes to be read.
+#[test]
+fn listings_that_overlap_read_the_same_on_any_number_of_threads() {
+    let listing = |line: u32, offset: u32| {
+        format!("debug_merge_point(0, 0, 'f;a.py:1-{line}~#{offset} X')\ni2 = int_add(i1, 1)")
+    };
+    let log = (1..2000).fold(Log::default(), |log, line| {
+        let outer = log.open("jit-log-opt-bridge").lines(&listing(line, 0));
+        outer.trace(line, "loop", "f", &listing(line, 2)).close("jit-log-opt-bridge")
+    });
+    let log = log.text();
+    let [one, two] = [1, 2].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let profile = pool.install(|| read(log.as_bytes(), 256)).unwrap();
+        serde_json::to_string(&profile.all().events(&[Key::Location])).unwrap()
+    });
+    assert!(one.contains("a.py:1-1999~") && one == two);
 }
 
 /// Threads share out loops only where there are tens of thousands of ops.

@@ -52,8 +52,11 @@ pub(super) fn parse(stream: Stream, settings: Settings) -> Result<Log> {
     });
     let mut workers: Vec<Worker> = batches
         .fuse()
+        .zip(0..)
         .par_bridge()
-        .fold(Worker::default, |worker, batch| worker.parse(&batch, settings.keep_op_text))
+        .fold(Worker::default, |worker, (batch, number)| {
+            worker.parse(&batch, number, settings.keep_op_text)
+        })
         .collect();
     if let Some(error) = failure {
         return Err(error);
@@ -98,14 +101,14 @@ fn next_batch(
 struct Worker {
     shapes: Shapes,
     scratch: Listing,
-    /// By shape: the section in which this worker first met it.
-    first_sections: Vec<u32>,
+    /// By shape: the batch in which this worker first met it.
+    first_batches: Vec<u32>,
     contents: Vec<(u32, Content)>,
     problems: Problems,
 }
 
 impl Worker {
-    fn parse(mut self, batch: &[Body], keep_text: bool) -> Self {
+    fn parse(mut self, batch: &[Body], number: u32, keep_text: bool) -> Self {
         for body in batch {
             let content = if body.kind == SectionKind::Listing {
                 let mut parser = ListingParser {
@@ -119,21 +122,21 @@ impl Worker {
             } else {
                 messages::content(body, &mut self.problems)
             };
-            self.first_sections.resize(self.shapes.len(), body.section);
             self.contents.extend(content.map(|content| (body.section, content)));
         }
+        self.first_batches.resize(self.shapes.len(), number);
         self
     }
 }
 
-/// Numbers the shapes in log order, so that nothing depends on which thread parsed what.
+/// Numbers the shapes as one thread would have, so that nothing depends on which parsed what.
 fn merge_shapes(workers: &mut [Worker]) -> Vec<Shape> {
     let mut busy = workers.iter_mut().filter(|worker| worker.shapes.len() > 0);
     if let (Some(only), None) = (busy.next(), busy.next()) {
         return std::mem::take(&mut only.shapes).into_vec();
     }
     let firsts = workers.iter().enumerate().flat_map(|(index, worker)| {
-        worker.first_sections.iter().zip(0..).map(move |(&section, shape)| (section, index, shape))
+        worker.first_batches.iter().zip(0..).map(move |(&batch, shape)| (batch, index, shape))
     });
     let mut firsts: Vec<(u32, usize, usize)> = firsts.collect();
     firsts.sort();
