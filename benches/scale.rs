@@ -7,7 +7,6 @@ mod cost;
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::Result;
 
@@ -63,9 +62,7 @@ fn main() -> Result<()> {
 }
 
 fn measure(command: &str, log: &Path) -> Result<cost::Cost> {
-    let args =
-        command.split(' ').map(|arg| if arg == "LOG" { log.as_os_str() } else { arg.as_ref() });
-    cost::median(Command::new(env!("CARGO_BIN_EXE_jitlens")).args(args).arg(log), 1)
+    cost::median(&mut cost::jitlens(command, log), 1)
 }
 
 fn position(line: u64) -> String {

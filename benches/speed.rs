@@ -17,7 +17,7 @@ use jitlens::{Profile, Sources};
 
 use self::cost::Cost;
 
-/// `HOTTEST` stands for the id of the log's hottest loop, and `LOG` for the log a second time.
+/// `HOTTEST` stands for the id of the log's hottest loop.
 const COMMANDS: &[&str] = &[
     "report",
     "loops",
@@ -88,7 +88,9 @@ fn measure(log: &Path) -> Result<()> {
     println!("\n{}: {megabytes:.0} MB, {loops} loops, {threads} threads", log.display());
 
     let has_rg = Command::new("rg").arg("--version").output().is_ok();
-    let rg = has_rg.then(|| time_command("rg", &["-c", "guard_"], log)).transpose()?;
+    let rg = has_rg
+        .then(|| cost::median(Command::new("rg").args(["-c", "guard_"]).arg(log), REPEATS))
+        .transpose()?;
     if !has_rg {
         println!("rg is not installed, so there are no ratios.");
     }
@@ -107,20 +109,13 @@ fn measure(log: &Path) -> Result<()> {
     }
     for command in COMMANDS {
         let line = command.replace("HOTTEST", &hottest);
-        let path = log.to_string_lossy();
-        let args: Vec<&str> =
-            line.split(' ').map(|arg| if arg == "LOG" { &path } else { arg }).collect();
-        row(&format!("jitlens {line}"), time_command(env!("CARGO_BIN_EXE_jitlens"), &args, log)?);
+        row(&format!("jitlens {line}"), cost::median(&mut cost::jitlens(&line, log), REPEATS)?);
     }
     row("Profile::open", median_seconds(|| Ok(Profile::open(log)?))?);
     let profile = Profile::open(log)?;
     let sources = Sources::new(&profile, &[]);
     row("View::report", median_seconds(|| Ok(profile.all().report(&sources)))?);
     Ok(())
-}
-
-fn time_command(program: &str, args: &[&str], log: &Path) -> Result<Cost> {
-    cost::median(Command::new(program).args(args).arg(log), REPEATS)
 }
 
 /// Leaves out a first call, which warms the caches, and the time to drop each result.

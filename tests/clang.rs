@@ -105,7 +105,7 @@ fn a_damaged_trace_keeps_what_it_holds() {
 fn nesting_past_the_limit_is_refused() {
     let scratch = Scratch::new();
     let path = scratch.file("deep.json", trace(&vec![region(1, "Source", 0, 9); 10_001]));
-    assert!(error(&["tree", &path]).contains("10,000"));
+    assert!(error(&["tree", &path]).contains("10,000 levels"));
 }
 
 #[test]

@@ -201,7 +201,7 @@ fn huge_counts_and_depths_do_no_harm() {
     }
     let deep: String =
         (10_000..20_002).map(|depth| format!(" ╎+{depth} 1 a.jl:1; f()\n")).collect();
-    assert!(error(&["tree", &scratch.file("deep", deep)]).contains("10,000"));
+    assert!(error(&["tree", &scratch.file("deep", deep)]).contains("10,000 levels"));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What a command costs: wall time, and peak memory where the system reports it.
 
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
@@ -9,6 +10,14 @@ use anyhow::{Result, ensure};
 pub(crate) struct Cost {
     pub(crate) seconds: f64,
     pub(crate) megabytes: Option<f64>,
+}
+
+/// `jitlens` with the words of `line` and then `log`, for which the word `LOG` stands too.
+pub(crate) fn jitlens(line: &str, log: &Path) -> Command {
+    let args = line.split(' ').map(|arg| if arg == "LOG" { log.as_os_str() } else { arg.as_ref() });
+    let mut command = Command::new(env!("CARGO_BIN_EXE_jitlens"));
+    command.args(args).arg(log);
+    command
 }
 
 /// The run with the median time among `repeats`, after one that warms the caches.

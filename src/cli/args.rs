@@ -69,7 +69,7 @@ pub(crate) enum Command {
         query: Query,
         /// What to group by; several with commas
         #[arg(long, value_name = "KEYS", value_delimiter = ',', default_value = "label")]
-        #[arg(value_parser = one_of::<Key>(["label", "category", "loop", "location", "arg", "run"]))]
+        #[arg(value_parser = one_of::<Key>(Key::ALL.map(Key::name)))]
         by: Vec<Key>,
         /// A row for each event, in log order
         #[arg(long, conflicts_with = "by")]
@@ -90,7 +90,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         query: Query,
         /// Exit with 1 on a finding of this severity or worse
-        #[arg(long, value_name = "SEVERITY", value_parser = one_of::<Severity>(["info", "warning", "error"]))]
+        #[arg(long, value_name = "SEVERITY", value_parser = one_of::<Severity>(Severity::ALL.map(<&str>::from)))]
         fail_on: Option<Severity>,
     },
     /// A call tree with self and total for each node

@@ -94,6 +94,8 @@ pub(crate) fn read(
     }
     let mut options = input.read_options()?;
     options.keep_op_text = keep_op_text;
+    // Handing each parallel step to other threads and waiting for them costs milliseconds.
+    _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
     let profile = crate::progress::show(logs, |counter| {
         options.bytes_read = counter;
         Profile::read(logs, &options)

@@ -10,7 +10,7 @@ use jitlens::{Category, Filter, Grammar, Of, ReadOptions, TreeOptions};
 #[derive(Debug, Args)]
 pub(crate) struct WeightArgs {
     /// What the tree weighs [default: time, where the log has any]
-    #[arg(long, value_name = "WHAT", value_parser = one_of::<Of>(["time", "work"]))]
+    #[arg(long, value_name = "WHAT", value_parser = one_of::<Of>(Of::ALL.map(Of::name)))]
     of: Option<Of>,
     /// For a log that measures the same time in several ways: part of one track's name
     #[arg(long, value_name = "NAME")]

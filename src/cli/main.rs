@@ -16,8 +16,6 @@ use std::io;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    // Handing each parallel step to other threads and waiting for them costs milliseconds.
-    _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
     match commands::run(args::Cli::from_args().command) {
         Ok(status) => ExitCode::from(status),
         Err(error)

@@ -34,7 +34,7 @@ impl<'a> Blocks<'a> {
         &self.stream.name
     }
 
-    /// The next lines, without colour codes. `line` is the number of the first, for errors.
+    /// The next lines, without terminal codes. `line` is the number of the first, for errors.
     pub(crate) fn next(&mut self, line: u32) -> Result<Option<&[u8]>> {
         limits::LINES.check(line as usize, &self.stream.name, line)?;
         self.buffer.copy_within(self.waiting.clone(), 0);
@@ -54,7 +54,7 @@ impl<'a> Blocks<'a> {
             }
         };
         self.waiting = end..filled;
-        Ok((end > 0).then(|| match without_colour(&self.buffer[..end]) {
+        Ok((end > 0).then(|| match without_terminal_codes(&self.buffer[..end]) {
             Cow::Borrowed(block) => block,
             Cow::Owned(block) => {
                 self.plain = block;
@@ -83,8 +83,8 @@ impl<'a> Blocks<'a> {
     }
 }
 
-/// Also without the other codes in a terminal capture: cursor, mode, window title and character set.
-pub(crate) fn without_colour(text: &[u8]) -> Cow<'_, [u8]> {
+/// Those are the codes for colour, cursor, mode, window title and character set.
+pub(crate) fn without_terminal_codes(text: &[u8]) -> Cow<'_, [u8]> {
     const CODE: &str =
         r"(?-u)\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0B]|[=>78])\r?";
     static CODES: LazyLock<Regex> = LazyLock::new(|| Regex::new(CODE).expect("a valid pattern"));

@@ -5,6 +5,6 @@ pub(crate) mod limits;
 mod sources;
 mod stream;
 
-pub(crate) use blocks::{Blocks, Line, lines, without_colour};
+pub(crate) use blocks::{Blocks, Line, lines, without_terminal_codes};
 pub use sources::Sources;
 pub(crate) use stream::{Origin, Recorded, Stream};

@@ -114,6 +114,8 @@ pub(crate) mod labels {
     pub(crate) const FRAME_FORCING: &str = "frame forcing";
     /// A call that can run any code, and whose callee the log does not name.
     pub(crate) const INDIRECT_CALL: &str = "indirect call";
+    /// A call to another loop.
+    pub(crate) const COMPILED_CALL: &str = "compiled code";
     pub(crate) const LOGGING: &str = "logging";
 }
 

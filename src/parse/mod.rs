@@ -13,7 +13,7 @@ pub(crate) mod v8;
 
 use memchr::memchr;
 
-use crate::input::{Stream, limits, without_colour};
+use crate::input::{Stream, limits, without_terminal_codes};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -64,11 +64,13 @@ pub(crate) fn parse(mut stream: Stream, settings: Settings) -> Result<Log> {
     let mut size = 16 << 10;
     loop {
         let head = stream.peek(size);
-        let (is_all, plain) = (head.len() < size, without_colour(head));
+        let (is_all, plain) = (head.len() < size, without_terminal_codes(head));
         let last_resort = (is_all || size >= LAST_RESORT.1).then_some(&LAST_RESORT.0);
         let misfit = misfit(&plain).filter(|_| !jitlog::recognises(&plain));
-        let found = FORMATS.iter().chain(last_resort).find(|format| (format.recognises)(&plain));
-        if let (Some(format), None) = (found, misfit) {
+        let mut formats = FORMATS.iter().chain(last_resort);
+        if misfit.is_none()
+            && let Some(format) = formats.find(|it| (it.recognises)(&plain))
+        {
             return (format.parse)(stream, settings);
         }
         if is_all || size >= limits::LINE.value {

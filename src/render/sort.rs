@@ -2,7 +2,7 @@
 
 use super::cells::Cell;
 use super::columns::{Row, columns, each_cell};
-use crate::model::FastSet;
+use crate::model::{Id, Interner, Text};
 use crate::{Error, Result};
 
 /// Sorts by a column: numbers from the largest, text from the first, and unknown values last.
@@ -48,7 +48,7 @@ fn keys(names: &[String], column: &str) -> Result<Vec<Key>> {
     };
     let keys = wanted.into_iter().map(|wanted| {
         let column = names.iter().position(|name| name == wanted)?;
-        Some(Key { column, sign, values: Vec::new(), texts: FastSet::default() })
+        Some(Key { column, sign, values: Vec::new(), texts: Interner::default() })
     });
     keys.collect::<Option<_>>().ok_or_else(|| {
         let names = names.iter().map(String::as_str).filter(|it| !it.starts_with("categories."));
@@ -64,7 +64,7 @@ struct Key {
     sign: f64,
     /// In a column of text, indexes into `texts`.
     values: Vec<f64>,
-    texts: FastSet<String>,
+    texts: Interner<Text, Box<str>>,
 }
 
 impl Key {
@@ -76,10 +76,7 @@ impl Key {
             Cell::Flag(flag) => self.sign * f64::from(flag),
             Cell::Level(_, rank) => self.sign * f64::from(rank),
             Cell::List(list) => self.sign * list.count() as f64,
-            Cell::Text(text) => {
-                let known = self.texts.get_index_of(text);
-                known.unwrap_or_else(|| self.texts.insert_full(text.to_owned()).0) as f64
-            }
+            Cell::Text(text) => self.texts.add(text).index() as f64,
         });
     }
 
@@ -88,7 +85,7 @@ impl Key {
         let mut sorted: Vec<usize> = (0..self.texts.len()).collect();
         sorted.sort_by_cached_key(|&index| {
             // Loop ids are numbers written as text.
-            let text = &self.texts[index];
+            let text = &self.texts[Text::new(index)];
             let numbers = text.split([':', '.']).map(|part| part.parse().ok());
             numbers.collect::<Option<Vec<u64>>>().ok_or(text)
         });

@@ -31,22 +31,30 @@ pub enum Key {
     Run,
 }
 
+impl Key {
+    /// Every key.
+    pub const ALL: [Self; 6] =
+        [Self::Label, Self::Category, Self::Loop, Self::Location, Self::Arg, Self::Run];
+
+    /// The name that it parses from.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Label => "label",
+            Self::Category => "category",
+            Self::Loop => "loop",
+            Self::Location => "location",
+            Self::Arg => "arg",
+            Self::Run => "run",
+        }
+    }
+}
+
 impl FromStr for Key {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        Ok(match name {
-            "label" => Self::Label,
-            "category" => Self::Category,
-            "loop" => Self::Loop,
-            "location" => Self::Location,
-            "arg" => Self::Arg,
-            "run" => Self::Run,
-            _ => {
-                return Err(Error::Query(
-                    "the keys are label, category, loop, location, arg and run".to_owned(),
-                ));
-            }
+        Self::ALL.into_iter().find(|key| key.name() == name).ok_or_else(|| {
+            Error::Query("the keys are label, category, loop, location, arg and run".to_owned())
         })
     }
 }
@@ -118,8 +126,7 @@ impl<'a> View<'a> {
     ) -> Vec<EventRow<'a>> {
         let profile = self.profile;
         let [by_label, by_category, by_loop, by_location, by_arg, by_run] =
-            [Key::Label, Key::Category, Key::Loop, Key::Location, Key::Arg, Key::Run]
-                .map(|key| keys.contains(&key));
+            Key::ALL.map(|key| keys.contains(&key));
         let by_label = by_label || by_arg;
         let group_of = |event: &Event, stack: Option<StackId>| Group {
             category: (by_category || by_label).then_some(event.category),

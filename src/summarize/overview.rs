@@ -43,11 +43,8 @@ impl<'a> View<'a> {
                 .map(|stacks| stacks.call_tree())
         };
         let rest = || {
-            let trees: Vec<CallTree> = [Of::Time, Of::Work]
-                .into_iter()
-                .filter_map(tree)
-                .filter(|tree| tree.total() > 0.0)
-                .collect();
+            let trees: Vec<CallTree> =
+                Of::ALL.into_iter().filter_map(tree).filter(|tree| tree.total() > 0.0).collect();
             (
                 self.report(sources),
                 self.events(&[Key::Label]),

@@ -186,7 +186,7 @@ impl<'a, 'b> Meanings<'a, 'b> {
                 meaning.unwraps_string =
                     self.grammar.string.fields.iter().any(|name| is_field(field, name))
             }
-            Role::CallLoop => meaning.label = texts.add("compiled code"),
+            Role::CallLoop => meaning.label = texts.add(labels::COMPILED_CALL),
             Role::NewObject | Role::NewOther => {
                 meaning.label = texts.add(allocated_type(shape));
                 meaning.role = if shape.subject.is_empty() { role } else { Role::NewOther };

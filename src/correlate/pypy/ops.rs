@@ -61,7 +61,7 @@ pub(super) struct Placed {
 }
 
 pub(super) struct OpWalker<'a> {
-    pub(super) context: Context<'a>,
+    context: Context<'a>,
     any_opcode: RuleSet,
     /// By the node of a bridge that is still to come.
     inheritances: FastMap<usize, Inheritance>,

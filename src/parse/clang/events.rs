@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::Result;
-use crate::input::{Stream, limits, without_colour};
+use crate::input::{Stream, limits, without_terminal_codes};
 use crate::model::Problems;
 use crate::parse::tokens::excerpt;
 
@@ -85,7 +85,7 @@ impl Window<'_, '_> {
         let room = limits::LINE.value + 1 - self.buffer.len();
         let more = self.buffer.len().max(self.block_size).clamp(1, room) as u64;
         let grew = self.stream.take(more).read_to_end(&mut self.buffer).is_ok_and(|size| size > 0);
-        if let Cow::Owned(plain) = without_colour(&self.buffer) {
+        if let Cow::Owned(plain) = without_terminal_codes(&self.buffer) {
             self.buffer = plain;
         }
         Ok(grew)

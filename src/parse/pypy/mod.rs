@@ -131,6 +131,7 @@ impl Worker {
 
 /// Numbers the shapes as one thread would have, so that nothing depends on which parsed what.
 fn merge_shapes(workers: &mut [Worker]) -> Vec<Shape> {
+    // One worker's numbers are final, and merging would hash every shape again.
     let mut busy = workers.iter_mut().filter(|worker| worker.shapes.len() > 0);
     if let (Some(only), None) = (busy.next(), busy.next()) {
         return std::mem::take(&mut only.shapes).into_vec();

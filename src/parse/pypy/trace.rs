@@ -127,7 +127,7 @@ impl Default for Header {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Op {
-    /// An index into [`Log::shapes`].
+    /// An index into [`Log::shapes`](super::Log::shapes).
     pub(crate) shape: u32,
     pub(crate) line: u32,
     /// Where its machine code starts, or [`Op::NO_OFFSET`]. For a merge point, its inlining depth.

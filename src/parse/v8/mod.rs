@@ -11,7 +11,7 @@ pub(crate) use self::records::*;
 use super::Settings;
 use super::tokens::excerpt;
 use crate::Result;
-use crate::input::{Blocks, Line, Stream, without_colour};
+use crate::input::{Blocks, Line, Stream, without_terminal_codes};
 use crate::model::Problems;
 
 pub(super) fn recognises(head: &[u8]) -> bool {
@@ -19,7 +19,7 @@ pub(super) fn recognises(head: &[u8]) -> bool {
 }
 
 pub(super) fn parse(mut stream: Stream, settings: Settings) -> Result<Log> {
-    let is_printed = !log::recognises(&without_colour(stream.peek(0)));
+    let is_printed = !log::recognises(&without_terminal_codes(stream.peek(0)));
     let mut blocks = Blocks::new(stream, settings.block_size);
     let (mut content, mut problems) = (Content::default(), Problems::default());
     let mut reader = log::Reader::default();

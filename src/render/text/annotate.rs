@@ -74,17 +74,17 @@ impl Screen {
                 .iter()
                 .all(|row| row.measures.sites.is_none() && row.measures.seconds.is_some());
         let has = |cell: fn(&LineRow) -> Option<u64>| lines.iter().any(|row| cell(row).is_some());
-        let time_title = match (is_sampled, lines.iter().any(|row| row.measures.seconds.is_some()))
-        {
-            (true, true) => "CPU",
-            (true, false) => "self",
-            (false, _) => "time",
-        };
+        let (time_title, time_width) =
+            match (is_sampled, lines.iter().any(|row| row.measures.seconds.is_some())) {
+                (true, true) => ("CPU", 9),
+                (true, false) => ("self", 12),
+                (false, _) => ("time", 9),
+            };
         let columns = [
             ("executions", 10, has(|row| row.measures.executions)),
             ("work", 7, has(|row| row.measures.work)),
             ("guards", 6, has(|row| row.measures.sites.or(row.measures.executions))),
-            (time_title, if time_title == "self" { 12 } else { 9 }, has_time),
+            (time_title, time_width, has_time),
         ];
         let number = |row: &LineRow| row.location.line.or(row.location.first_line);
         let digits =

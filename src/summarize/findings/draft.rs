@@ -72,7 +72,7 @@ impl Draft {
 
 /// The least values for an info, a warning and an error.
 pub(super) fn severity(value: f64, thresholds: [f64; 3]) -> Option<Severity> {
-    let levels = [Severity::Info, Severity::Warning, Severity::Error].into_iter().zip(thresholds);
+    let levels = Severity::ALL.into_iter().zip(thresholds);
     levels.rev().find(|&(_, least)| value >= least).map(|(severity, _)| severity)
 }
 

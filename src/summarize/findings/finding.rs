@@ -65,6 +65,11 @@ pub enum Severity {
     Error,
 }
 
+impl Severity {
+    /// Every severity, from the least.
+    pub const ALL: [Self; 3] = [Self::Info, Self::Warning, Self::Error];
+}
+
 impl From<Severity> for &'static str {
     fn from(severity: Severity) -> Self {
         match severity {
@@ -79,9 +84,7 @@ impl FromStr for Severity {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let found = [Self::Info, Self::Warning, Self::Error]
-            .into_iter()
-            .find(|&severity| <&str>::from(severity) == name);
+        let found = Self::ALL.into_iter().find(|&severity| <&str>::from(severity) == name);
         found.ok_or_else(|| Error::Query("the severities are info, warning and error".to_owned()))
     }
 }

@@ -16,15 +16,25 @@ pub enum Of {
     Work,
 }
 
+impl Of {
+    /// Both.
+    pub const ALL: [Self; 2] = [Self::Time, Self::Work];
+
+    /// The name that it parses from.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Time => "time",
+            Self::Work => "work",
+        }
+    }
+}
+
 impl FromStr for Of {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "time" => Ok(Self::Time),
-            "work" => Ok(Self::Work),
-            _ => Err(Error::Query("a tree is of time or of work".to_owned())),
-        }
+        let found = Self::ALL.into_iter().find(|of| of.name() == name);
+        found.ok_or_else(|| Error::Query("a tree is of time or of work".to_owned()))
     }
 }
 

@@ -177,7 +177,7 @@ impl Collector<'_, '_> {
             let is_leaf = selected.stack.is_none()
                 || (sample.kind != SampleKind::Code && event.category == Category::Call);
             let node = node.filter(|_| !is_leaf).unwrap_or_else(|| {
-                let name = if label == "compiled code" {
+                let name = if label == labels::COMPILED_CALL {
                     "(under a call to compiled code)"
                 } else {
                     label
